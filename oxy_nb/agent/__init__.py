@@ -1,0 +1,1 @@
+"""An agent: its instructions, its loop and its tools."""

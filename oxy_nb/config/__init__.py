@@ -1,0 +1,1 @@
+"""Typed project files, and templates."""

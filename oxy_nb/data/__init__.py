@@ -1,0 +1,1 @@
+"""DuckDB and warehouses behind one interface; all SQL is bound, guarded and run here."""

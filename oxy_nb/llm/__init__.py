@@ -1,0 +1,1 @@
+"""Vendors, the local model and replay; every model call passes one place."""

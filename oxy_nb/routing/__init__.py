@@ -1,0 +1,1 @@
+"""The router: its strategies, the near-miss guard and the ledger."""

@@ -1,0 +1,1 @@
+"""Embedders and the index, for routes, tools, documents, schemas and stored values."""

@@ -1,0 +1,1 @@
+"""Workflows, with one file for each type of task."""
