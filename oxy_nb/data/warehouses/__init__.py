@@ -1,0 +1,1 @@
+"""Databases that are reached through SQLAlchemy: one file for each engine."""
