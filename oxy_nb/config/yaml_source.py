@@ -100,5 +100,18 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> Any:
         raise ProjectError(f"This is not valid YAML: {error}", path) from None
 
 
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        if tag.endswith(":str") and "\n" in value:
+            style = "|"
+        elif (
+            tag.endswith(":str")
+            and _Loader("").resolve(yaml.ScalarNode, value, (True, False)) != tag
+        ):
+            # Such as 1e3, which is text to the writer and a number to the reader.
+            style = "'"
+        return super().represent_scalar(tag, value, style)
+
+
 def dump_yaml(value: Any) -> str:
-    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=100)
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
