@@ -1,0 +1,1 @@
+"""What a question must satisfy before a query runs as verified."""
