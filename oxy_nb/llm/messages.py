@@ -67,3 +67,14 @@ class Request:
     # What a recording depends on in place of `instructions`: the same, less whatever comes from
     # the data (stored values) and with the schema's fingerprint.
     identity: str | None = None
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A live reply, and what it took."""
+
+    reply: Reply
+    tokens: int = 0
+    cost: float | None = None
+    # True if the model ran into its limit of tokens.
+    cut_off: bool = False

@@ -1,0 +1,1 @@
+"""Models behind an HTTP API, through pydantic-ai. Importing these modules takes a second."""
