@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from oxy_nb.cancellation import Cancellation
 from oxy_nb.config.agents import AGENT_SUFFIX
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.kinds import UNSUPPORTED, kind_of
@@ -84,11 +85,12 @@ class Project:
         turn: str | None = None,
         new: bool = False,
         on_event: Listener | None = None,
+        cancellation: Cancellation | None = None,
     ) -> Answer:
         """Answer a question. Raises `NoRoute` if the router abstains.
 
         Within a `session`, asking again with the same `turn` key replaces that turn, and `new`
-        starts the conversation again.
+        starts the conversation again. `cancellation` lets another thread stop the run.
         """
         conversation = Conversation() if session is None else self._conversations[session]
         turn = conversation.begin(turn, new)
@@ -101,6 +103,7 @@ class Project:
             tools=tuple(tools or ()),
             model=model,
             fresh=fresh,
+            cancellation=cancellation or Cancellation(),
         )
         if route is None:
             path = self.find_agent(agent)
@@ -121,16 +124,22 @@ class Project:
         *,
         session: str | None = None,
         model: str | None = None,
+        turn: str | None = None,
         on_event: Listener | None = None,
     ) -> Decision:
         """Decide where a question would go, and run nothing."""
         question, router = _checked(question), self.find_router(agent)
-        history = () if session is None else self._conversations[session].before()
+        conversation = Conversation() if session is None else self._conversations[session]
+        history = conversation.before(turn and conversation.begin(turn, new=False))
         run = self.new_run(on_event, session=session, history=history, model=model)
         decision = run.execute(lambda run: self.routers.decide(router, question, run))
         for finish in run.on_success:
             finish()
         return decision
+
+    def forget(self, session: str, turn: str) -> None:
+        """Take a turn out of the conversation, keeping its place."""
+        self._conversations[session].begin(turn, new=False)
 
     def run(
         self,

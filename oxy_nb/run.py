@@ -19,7 +19,7 @@ from oxy_nb.results import Answer, Step, Usage
 T = TypeVar("T")
 
 # How long Stop waits for the work to wind down before it returns without it.
-WIND_DOWN_SECONDS = 0.6
+WIND_DOWN_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Call:
     variables: Mapping[str, Any] = field(default_factory=dict)
     # SQL files that came near the question, for an agent to start from.
     hints: tuple[str, ...] = ()
+    # The variables whose values came out of a query.
+    from_data: frozenset[str] = frozenset()
 
 
 def _no_dispatcher(call: Call, run: Run) -> Answer:
@@ -61,8 +63,10 @@ class Run:
     model: str | None = None
     # Skip recordings and caches, and overwrite them.
     fresh: bool = False
-    # With False, recordings are neither read nor written.
+    # False for a test, which neither reads nor leaves recordings, caches, exports or decisions.
     recording: bool = True
+    # Tells apart the recordings of a question that is asked several times on purpose.
+    repeat: int = 0
     stack: tuple[str, ...] = ()
     cancellation: Cancellation = field(default_factory=Cancellation)
     steps: list[Step] = field(default_factory=list)
@@ -139,6 +143,7 @@ class Run:
                     # The time-out lets through an interrupt that does not wake a lock (Windows).
                     event = events.get(timeout=0.1)
                 except queue.Empty:
+                    self.cancellation.check()
                     continue
                 if event is None:
                     break

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import pydantic
 from pydantic import BeforeValidator, ConfigDict, PrivateAttr, ValidationInfo, model_validator
@@ -14,6 +14,8 @@ from oxy_nb.config.yaml_source import Located, parse_yaml
 from oxy_nb.errors import ProjectError, located
 
 MAX_ERRORS_SHOWN = 5
+
+S = TypeVar("S", bound="Section")
 
 # One string, or a list of them.
 Strings = Annotated[
@@ -25,6 +27,15 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that names the nearest known word; or nothing."""
     nearest = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean `{nearest[0]}`?" if nearest else ""
+
+
+@dataclass(frozen=True)
+class Template:
+    """Jinja text, and the file and line on which it starts."""
+
+    text: str
+    path: str | None = None
+    line: int | None = None
 
 
 @dataclass
@@ -61,7 +72,8 @@ class Section(pydantic.BaseModel):
             for key in map(str, source):
                 if key not in known:
                     message = f"Unknown key `{key}` is ignored.{did_you_mean(key, known)}"
-                    origin.warnings.append(section.located(message, key))
+                    if (warning := section.located(message, key)) not in origin.warnings:
+                        origin.warnings.append(warning)
         return section
 
     @classmethod
@@ -72,6 +84,10 @@ class Section(pydantic.BaseModel):
             known.update(aliases)
         return known
 
+    def narrowed(self, kind: type[S]) -> S:
+        """This section read again as the class that its `type` calls for."""
+        return _validated(kind, self._source, self._origin)
+
     def line(self, key: str | None = None) -> int | None:
         if not isinstance(self._source, Located):
             return None
@@ -80,6 +96,12 @@ class Section(pydantic.BaseModel):
     def located(self, message: str, key: str | None = None) -> str:
         """The message, behind the file and line of this section or of one of its keys."""
         return located(message, self._origin.path, self.line(key))
+
+    def template(self, key: str, text: str) -> Template:
+        """The text of one of this section's keys, placed so that errors can name its line."""
+        line = self.line(key)
+        # Text of several lines is a block, which starts on the line after its key.
+        return Template(text, self._origin.path, line and line + ("\n" in text))
 
     def error(
         self, message: str, key: str | None = None, kind: type[ProjectError] = ProjectError
@@ -105,13 +127,17 @@ class Document(Section):
 
     @classmethod
     def from_source(cls, source: Any, path: str) -> Self:
-        try:
-            return cls.model_validate({} if source is None else source, context=_Origin(path))
-        except pydantic.ValidationError as error:
-            raise _explain(error, source, path) from None
+        return _validated(cls, {} if source is None else source, _Origin(path))
 
 
-def _explain(error: pydantic.ValidationError, source: Any, path: str) -> ProjectError:
+def _validated(kind: type[S], source: Any, origin: _Origin) -> S:
+    try:
+        return kind.model_validate(source, context=origin)
+    except pydantic.ValidationError as error:
+        raise _explain(error, source, origin.path) from None
+
+
+def _explain(error: pydantic.ValidationError, source: Any, path: str | None) -> ProjectError:
     lines, problems = [], []
     for detail in error.errors(include_input=False)[:MAX_ERRORS_SHOWN]:
         line, keys, parent = _follow(source, detail["loc"])

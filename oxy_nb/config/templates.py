@@ -15,25 +15,17 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import jinja2
-from jinja2 import nodes
+from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from oxy_nb.config.defaults import Defaults
+from oxy_nb.config.section import Template as Template
 from oxy_nb.errors import OxyError, ProjectError, located
 
 MAX_SECONDS = 3.0
 MAX_CHARACTERS = 20_000_000
 _MAX_EXPONENT_BITS = 100_000
-
-
-@dataclass(frozen=True)
-class Template:
-    """Jinja text, and the file and line on which it starts."""
-
-    text: str
-    path: str | None = None
-    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -216,6 +208,17 @@ def evaluate(template: Template, names: Mapping[str, Any]) -> Any:
     with _limits(template, lambda message: None):
         value = _TEXT.compile_expression(expression)(names)
         return list(_timed(value)) if isinstance(value, Iterator | range) else value
+
+
+def names_in(template: Template) -> frozenset[str]:
+    """The top-level names that a template reads. Raises if it is not valid Jinja."""
+    with _limits(template, None):
+        return _undeclared(template.text)
+
+
+@lru_cache(maxsize=2048)
+def _undeclared(text: str) -> frozenset[str]:
+    return frozenset(meta.find_undeclared_variables(_TEXT.parse(text)))
 
 
 @contextmanager

@@ -1,0 +1,3 @@
+from oxy_nb.cli import main
+
+main()
