@@ -31,6 +31,14 @@ class Tool:
     # The `type` and `name` in the agent's file; one MCP entry gives many tools.
     type: str = ""
     entry: str = ""
+    # Whether `defaults.tool_timeout` ends it; SQL, agents and workflows have limits of their own.
+    timed: bool = False
+
+
+def text_parameter(name: str, description: str) -> dict[str, Any]:
+    """The schema of a tool whose one argument is a text."""
+    properties = {name: {"type": "string", "description": description}}
+    return {"type": "object", "properties": properties, "required": [name]}
 
 
 @dataclass(frozen=True)

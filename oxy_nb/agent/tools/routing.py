@@ -1,0 +1,142 @@
+"""Tool routing: the model searches a pool of tools, and is not sent them all."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from oxy_nb.agent.tools.names import find_tool, valid_name
+from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput, text_parameter
+from oxy_nb.config.agents import AgentFile
+from oxy_nb.config.defaults import Defaults
+from oxy_nb.config.embedding import EmbeddingConfig
+from oxy_nb.config.section import did_you_mean
+from oxy_nb.config.tools import ToolRouting
+from oxy_nb.errors import ToolError
+from oxy_nb.llm.messages import ToolSpec
+from oxy_nb.run import Run
+
+SEARCH = "search_tools"
+CALL = "call_tool"
+INSTRUCTIONS = f"To use a tool that is not listed, find it with {SEARCH}, then run it with {CALL}."
+
+_SEARCH_SPEC = ToolSpec(
+    SEARCH, "Find the tools for a task.", text_parameter("query", "The user's request.")
+)
+_CALL_SPEC = ToolSpec(
+    CALL,
+    f"Run a tool that {SEARCH} found.",
+    {
+        "type": "object",
+        "properties": {
+            "name": {"type": "string"},
+            "arguments": {"type": "object", "additionalProperties": True},
+        },
+        "required": ["name", "arguments"],
+    },
+)
+_NAME_KEYS = ("name", "tool", "tool_name")
+_ARGUMENT_KEYS = ("arguments", "args", "parameters")
+
+
+def routing_for(agent: AgentFile, defaults: Defaults) -> ToolRouting | None:
+    own, shared = agent.tool_routing, defaults.tool_routing
+    routing = own.over(shared) if own else shared
+    return routing if routing and routing.enabled else None
+
+
+class ToolPool:
+    """What one agent may search for, and what it has found while answering one question."""
+
+    def __init__(self, tools: Sequence[Tool], routing: ToolRouting, context: ToolContext) -> None:
+        self._routing, self._context = routing, context
+        self._found: set[str] = set()
+        _check_names(tools, context)
+        self._exposed = [tool for tool in tools if _listed(tool, routing.expose)]
+        self.pooled: list[Tool] = []
+        for tool in tools:
+            if _listed(tool, routing.expose):
+                continue
+            # A function that came with the question has no entry that `pool` could name.
+            if routing.pool is None or not tool.entry or _listed(tool, routing.pool):
+                self.pooled.append(tool)
+            else:
+                message = (
+                    f"`{tool.spec.name}` is in neither `pool` nor `expose`, so it is not used."
+                )
+                context.run.warn(routing.located(message, "pool"))
+        self._caller = Tool(_CALL_SPEC, _malformed, CALL)
+        helpers = [Tool(_SEARCH_SPEC, self._search, SEARCH), self._caller]
+        self.offered = [*helpers, *self._exposed] if self.pooled else self._exposed
+
+    def unwrap(self, given: Any) -> tuple[Tool, Any]:
+        """The tool and the arguments inside a `call_tool`."""
+        fields = dict(given) if isinstance(given, Mapping) else {}
+        name = next((fields.pop(key) for key in _NAME_KEYS if key in fields), None)
+        if not isinstance(name, str):
+            return self._caller, {}
+        tool = find_tool(name, [*self.pooled, *self._exposed])
+        if tool is None:
+            hint = did_you_mean(name, self._found) or f" Use {SEARCH} to find one."
+            raise ToolError(f"There is no tool `{name}`.{hint}")
+        # A small model often puts the arguments beside the name.
+        return tool, next((fields[key] for key in _ARGUMENT_KEYS if key in fields), fields)
+
+    def admit(self, tool: Tool) -> None:
+        name = tool.spec.name
+        known = name in self._found or any(tool is offered for offered in self.offered)
+        if self._routing.enforce_search_before_call and not known:
+            raise ToolError(f"`{name}` was not run. Find it with {SEARCH} first, then use {CALL}.")
+
+    def _search(self, arguments: Mapping[str, Any], run: Run) -> ToolOutput:
+        from oxy_nb.search.matcher import Entry
+
+        query = arguments["query"].strip() or self._context.question
+        specs = {tool.spec.name: tool.spec for tool in self.pooled}
+        entries = [
+            Entry(name, (spec.description or _words(name),), _words(name))
+            for name, spec in specs.items()
+        ]
+        config = EmbeddingConfig(embed_model=self._routing.embed_model)
+        collection = f"{self._context.agent.name}-tools"
+        matcher = self._context.resources.search.matcher(collection, entries, config, run)
+        # A tool that is asked for by name is found, whatever the name may mean.
+        names = [query] if query in specs else []
+        names += [hit.key for hit in matcher.rank(query, self._routing.top_k)]
+        names = list(dict.fromkeys(names))[: self._routing.top_k]
+        self._found.update(names)
+        lines = (
+            json.dumps(vars(specs[name]), ensure_ascii=False, separators=(",", ":"), default=str)
+            for name in names
+        )
+        return ToolOutput("\n".join(lines))
+
+
+def _malformed(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
+    """Any other `call_tool` is unwrapped, and runs as the tool that it names."""
+    raise ToolError(f'{CALL} takes {{"name": "<a tool>", "arguments": {{...}}}}.')
+
+
+def _listed(tool: Tool, names: Sequence[str]) -> bool:
+    return any(
+        name in (tool.entry, tool.type) or valid_name(name) == tool.spec.name for name in names
+    )
+
+
+def _check_names(tools: Sequence[Tool], context: ToolContext) -> None:
+    """The project's defaults may name tools that an agent lacks, but the agent itself may not."""
+    if (own := context.agent.tool_routing) is None:
+        return
+    entries = [config.name for config in context.agent.tools]
+    for key, names in ("pool", own.pool or []), ("expose", own.expose):
+        for name in names:
+            if name not in entries and not any(_listed(tool, [name]) for tool in tools):
+                hint = did_you_mean(name, [*entries, *(tool.spec.name for tool in tools)])
+                message = f"`{key}` names `{name}`, which is not one of the agent's tools.{hint}"
+                context.run.warn(own.located(message, key))
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", name).strip()
