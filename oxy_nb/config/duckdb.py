@@ -2,17 +2,51 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatch
 from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt
 
 from oxy_nb.config.section import Section
 
 
+class FileSettings(Section):
+    """How to read a CSV or Excel file, where the file itself does not tell."""
+
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    # Counted from 1, as a spreadsheet shows it; 0 if there is no header.
+    header_row: NonNegativeInt | None = None
+    # How many rows at the end are not data; 0 keeps a totals row.
+    footer_rows: NonNegativeInt | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    # Columns that stay text, whatever they hold.
+    text: list[str] = Field(default_factory=list)
+
+
 class DuckDBConfig(Section):
-    inert = frozenset({"key_path", "schema_name", "data_path", "s3_secret_type"})
+    inert = frozenset(
+        {"key_path", "s3_secret_type", "catalog_path", "catalog_path_var", "chain", "config"}
+        | {"key_id", "secret", "secret_var", "region", "endpoint_url", "use_ssl", "url_style"}
+    )
 
     name: str
     type: Literal["duckdb"]
     dataset: str | None = None
     path: str | None = None
+    # By file name or pattern, relative to `dataset`.
+    files: dict[str, FileSettings] = Field(default_factory=dict)
+    # These mark a DuckLake.
+    schema_name: str | None = None
+    data_path: str | None = None
     filters: Any = None
     dry_run_limit: int | None = None
+
+    def settings_for(self, file: str) -> dict[str, Any]:
+        """The settings of every pattern that matches, a later one over an earlier one."""
+        return {
+            key: value
+            for pattern, settings in self.files.items()
+            if pattern == file or fnmatch(file.lower(), pattern.lower())
+            for key, value in settings.model_dump(exclude_unset=True).items()
+        }

@@ -1,0 +1,287 @@
+"""Turns a rendered template into SQL, writing each value as its place requires."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from sqlglot import exp
+
+from oxy_nb.config.templates import Template, show
+from oxy_nb.data.binding.literals import NUMBER, is_list, literal, number, plain, string
+from oxy_nb.data.binding.marks import Authored, Choice, Composed, Slot, Text
+from oxy_nb.data.binding.positions import Position, compared_with, in_arithmetic, position
+from oxy_nb.data.binding.sandbox import compose
+from oxy_nb.data.tokens import Token, tokenize
+from oxy_nb.errors import QueryError, UnsafeQuery
+
+# The type of each column, by its name in lower case, in the tables that some SQL names.
+ColumnTypes = Callable[[str], Mapping[str, str]]
+
+_SLOT = re.compile(r"_oxy_slot_(\d+)_")
+_PLAIN_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
+_FILE_NAME_PART = re.compile(r"(?!.*\.\.)[\w .-]+")
+_PART_OF_ONE_VALUE = re.compile(r"(?!.* - )[\w%/:.@ -]*")
+_LOOKS_LIKE_SQL = re.compile(
+    r"\s*(['(\[].*[')\]]\s*$|(select|with|from|case|date|timestamp|interval)\s.*['(\s]|select\s"
+    r"|(null|true|false)\s*$|current_(date|time)|.*(\w\(|::|[=<>*]|\|\||',)|[\d\s,.]+,[\d\s.]+$)",
+    re.IGNORECASE | re.DOTALL,
+)
+# Braces that belong to SQL: `'{{1,2},{3,4}}'`, `like '{%'` and `'{#}'`.
+_SQL_BRACES = re.compile(
+    r"""\{\{(?=\s*(?:-?[\d.]+|"[^"]*"|'[^']*'|NULL)\s*(?:[,:]|\}(?!\})))|(?<=')\{\{(?=\w+,)"""
+    r"""|\{%(?![-+]?\s*[a-z]+\b[^\0]*?%\})|\{#(?![^\0]*?#\})"""
+)
+_BACKSLASH_IN_LIKE = {"postgres", "redshift", "mysql", "bigquery", "clickhouse"}
+
+
+def bind(template: Template, names: Mapping[str, Any], dialect: str, columns: ColumnTypes) -> str:
+    if isinstance(template.text, Composed):
+        template, names = _as_second_pass(template, template.text, names)
+    elif "{" not in template.text:
+        return template.text
+    text = _SQL_BRACES.sub(lambda match: f"{{% raw %}}{match[0]}{{% endraw %}}", template.text)
+    try:
+        return _Binder(compose(replace(template, text=text), names), dialect, columns).sql()
+    except QueryError as error:
+        error.path, error.line = template.path, template.line
+        raise
+
+
+def _as_second_pass(
+    template: Template, text: Composed, names: Mapping[str, Any]
+) -> tuple[Template, Mapping[str, Any]]:
+    """Rendered text as a template again, in which only the author's pieces can hold Jinja."""
+    source, values = [], {}
+    for index, piece in enumerate(text.pieces):
+        if not isinstance(piece, Slot):
+            source.append(piece)
+        elif isinstance(piece.value, Authored) and "{{" in piece.value:
+            source.append(piece.value)
+        else:
+            values[f"_value_{index}"] = piece.value
+            source.append(f"{{{{ _value_{index} }}}}")
+    return replace(template, text="".join(source)), {**names, **values}
+
+
+class _Binder:
+    """Puts a word in place of each value, and asks the dialect's tokenizer where it landed."""
+
+    def __init__(self, composed: Composed, dialect: str, columns: ColumnTypes) -> None:
+        self.dialect, self._columns = dialect, columns
+        self.values: list[Any] = []
+        self.text = "".join(self._skeleton(composed))
+        self.tokens = tokenize(self.text, dialect) if self.values else tokenize("", dialect)
+
+    def _skeleton(self, composed: Composed) -> Iterator[str]:
+        for piece in composed.pieces:
+            if not isinstance(piece, Slot):
+                yield piece
+            elif isinstance(piece.value, Composed) and not _is_one_value(piece.value):
+                yield from self._skeleton(piece.value)
+            elif isinstance(piece.value, Authored) and _is_sql_with_quotes(piece.value):
+                yield piece.value
+            else:
+                self.values.append(plain(_unwrapped(piece.value)))
+                yield f"_oxy_slot_{len(self.values) - 1}_"
+
+    @cached_property
+    def columns(self) -> Mapping[str, str]:
+        return self._columns(" ".join([self.text, *map(show, self.values)]))
+
+    def sql(self) -> str:
+        parts, done = [], 0
+        for index, token in enumerate(self.tokens):
+            if _SLOT.search(token.text):
+                parts += [self._comments(self.text[done : token.start]), self._written(index)]
+                done = token.end
+        return "".join([*parts, self._comments(self.text[done:])])
+
+    def _fill(self, text: str, write: Callable[[Any], str]) -> str:
+        return _SLOT.sub(lambda slot: write(self.values[int(slot[1])]), text)
+
+    def _comments(self, text: str) -> str:
+        if not self.values:
+            return text
+        return self._fill(text, lambda value: re.sub(r"[^\w .,:-]", " ", show(value)) or " ")
+
+    def _written(self, index: int) -> str:
+        token = self.tokens[index]
+        if token.kind == "string":
+            return self._in_string(index)
+        if token.kind == "name":
+            is_label = self.tokens.at(index - 1).key == "as"
+            name = self._fill(token.text, show if is_label else _name_part)
+            return exp.to_identifier(name, quoted=True).sql(self.dialect or None)
+        slot = _SLOT.fullmatch(token.text)
+        if slot is None or self._touches_number(index):
+            return self._fill(self.text[token.start : token.end], _name_part)
+        return self._bare(self.values[int(slot[1])], index)
+
+    def _touches_number(self, index: int) -> bool:
+        before, token = self.tokens.at(index - 1), self.tokens[index]
+        return before.kind == "number" and before.end == token.start
+
+    def _in_string(self, index: int) -> str:
+        token = self.tokens[index]
+        if token.starts_table or token.opener.startswith("read_"):
+            return string(self._fill(token.text, _file_name_part), self.dialect)
+        if (slot := _SLOT.fullmatch(token.text)) and self.values[int(slot[1])] is None:
+            return "NULL"
+        is_pattern = self.tokens.at(index - 1).key in ("like", "ilike")
+        if is_pattern and "%" in token.text and self.tokens.at(index + 1).key != "||":
+            return self._pattern(index)
+        national = self.text[token.start] in "Nn"
+        return "N" * national + string(self._fill(token.text, _string_part), self.dialect)
+
+    def _pattern(self, index: int) -> str:
+        """Where the author wrote the wildcards, those in a value match only themselves."""
+        token, clause = self.tokens[index], ""
+        if self.tokens.at(index + 1).key == "escape":
+            escape = self.tokens.at(index + 2).text
+        elif self.dialect in _BACKSLASH_IN_LIKE:
+            escape = "\\"
+        else:
+            escape = next((sign for sign in "!#^~|" if sign not in token.text), "\\")
+            clause = f" ESCAPE {string(escape, self.dialect)}"
+        special = re.compile(f"[%_{re.escape(escape)}]")
+        text = self._fill(
+            token.text, lambda value: special.sub(lambda m: escape + m[0], _string_part(value))
+        )
+        return string(text, self.dialect) + (clause if escape in text else "")
+
+    def _bare(self, value: Any, index: int) -> str:
+        if is_list(value):
+            return self._list([plain(item) for item in value], index)
+        if not isinstance(value, str):
+            return literal(value, self.dialect)
+        place = position(self.tokens, index)
+        if NUMBER.fullmatch(value) and self._wants_number(value, index, place):
+            return number(value)
+        if isinstance(value, Authored) and (place is Position.NAME or _LOOKS_LIKE_SQL.match(value)):
+            return value + "\n" * ("--" in value)
+        if place is Position.NAME or (place is Position.EITHER and self._is_column(value, index)):
+            return self._name(value)
+        if isinstance(value, Authored) and not value:
+            return "" if place is Position.EITHER else "''"
+        return string(value, self.dialect)
+
+    def _list(self, items: list[Any], index: int) -> str:
+        token, before = self.tokens[index], self.tokens.at(index - 1)
+        if before.key != "in" and token.opener != "in":
+            return literal(items, self.dialect)
+        text = ", ".join(self._bare(item, index) for item in items)
+        if not items:
+            negated = self.tokens.at(index - (2 if before.key == "in" else 3)).key == "not"
+            text = _no_rows(self.dialect) if negated else "NULL"
+        return f"({text})" if before.key == "in" else text
+
+    def _wants_number(self, value: str, index: int, place: Position) -> bool:
+        """Loops and the command line give numbers as text."""
+        if place in (Position.NUMBER, Position.NAME) or in_arithmetic(self.tokens, index):
+            return True
+        if self.tokens.at(index - 1).key in ("like", "ilike"):
+            return False
+        other = compared_with(self.tokens, index)
+        if other.kind in ("word", "name") and (kind := self.columns.get(other.text.lower())):
+            return not re.search(r"char|text|string|enum|date|time", kind, re.IGNORECASE)
+        return other.kind != "string" and not isinstance(value, Text)
+
+    def _is_column(self, value: str, index: int) -> bool:
+        """Where either would parse, a value is a name only if it is one of the query's columns."""
+        if isinstance(value, Authored | Choice | Composed):
+            words = [value, *re.findall(r"\w+", value)] if re.search(r"[^\w ]", value) else [value]
+        elif _PLAIN_NAME.fullmatch(value):
+            words = [value.rpartition(".")[2]]
+        else:
+            return False
+        places = {position(self.tokens, i) for i in self._places_of(value)}
+        if Position.NAME in places:
+            return True
+        if Position.VALUE in places or self._quoted_elsewhere(value):
+            return False
+        aliases = {
+            token.text.lower()
+            for place, token in enumerate(self.tokens[:index])
+            if self.tokens.at(place - 1).key == "as"
+        }
+        return any(word.lower() in aliases or word.lower() in self.columns for word in words)
+
+    def _holds(self, token: Token, value: str) -> bool:
+        return any(self.values[int(slot)] is value for slot in _SLOT.findall(token.text))
+
+    def _places_of(self, value: str) -> list[int]:
+        return [i for i, t in enumerate(self.tokens) if t.kind == "word" and self._holds(t, value)]
+
+    def _quoted_elsewhere(self, value: str) -> bool:
+        return any(
+            token.kind == "string" and position(self.tokens, place) is Position.VALUE
+            for place, token in enumerate(self.tokens)
+            if self._holds(token, value)
+        )
+
+    def _name(self, value: str) -> str:
+        if isinstance(value, Composed):
+            return "".join(_name_part(p.value) if isinstance(p, Slot) else p for p in value.pieces)
+        if not isinstance(value, Authored | Choice) and not _PLAIN_NAME.fullmatch(value):
+            raise _not_a_name(value)
+        if not _PLAIN_NAME.fullmatch(value) and value.lower() in self.columns:
+            return exp.to_identifier(value, quoted=True).sql(self.dialect or None)
+        return value
+
+
+def _is_one_value(composed: Composed) -> bool:
+    """True for `'%' ~ name ~ '%'` and `{{ year }}-01-01`, whose own text is no SQL."""
+    own = "".join(piece for piece in composed.pieces if isinstance(piece, str))
+    inner = [piece.value for piece in composed.pieces if isinstance(piece, Slot)]
+    return (
+        bool(inner)
+        and _PART_OF_ONE_VALUE.fullmatch(own) is not None
+        and not re.search(r"\b(select|from|and|or|by|limit|in|like|as)\b", own, re.IGNORECASE)
+        and all(not isinstance(value, Composed) or _is_one_value(value) for value in inner)
+    )
+
+
+def _unwrapped(value: Any) -> Any:
+    while isinstance(value, Composed) and len(value.pieces) == 1:
+        piece = value.pieces[0]
+        value = piece.value if isinstance(piece, Slot) else piece
+    return value
+
+
+def _is_sql_with_quotes(text: str) -> bool:
+    """True for the author's `a', 'b`, which closes the quote that it is printed in."""
+    return re.search(r"'\s*,\s*'", text) is not None and "--" not in text
+
+
+def _string_part(value: Any) -> str:
+    if value is None:
+        raise QueryError("A value that is part of a string in this SQL is missing (null).")
+    return show(value)
+
+
+def _name_part(value: Any) -> str:
+    text = show(value)
+    if not isinstance(value, Authored | Choice) and not re.fullmatch(r"\w+(\.\w+)*", text):
+        raise _not_a_name(text)
+    return text
+
+
+def _file_name_part(value: Any) -> str:
+    return text if _FILE_NAME_PART.fullmatch(text := show(value)) else _name_part(value)
+
+
+def _no_rows(dialect: str) -> str:
+    if dialect in ("postgres", "redshift"):
+        raise QueryError("The list after NOT IN is empty. Put `{% if %}` around that condition.")
+    return "SELECT NULL FROM (SELECT 1 AS one) AS one WHERE 1 = 0"
+
+
+def _not_a_name(value: str) -> UnsafeQuery:
+    return UnsafeQuery(
+        f"The value {value[:60]!r} stands where SQL needs a name or keyword, and it is not a plain "
+        "identifier. List it in its variable's `enum`, or write the SQL in the template."
+    )

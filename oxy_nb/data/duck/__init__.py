@@ -1,0 +1,1 @@
+"""DuckDB: a folder of data files, a database file, and frames."""

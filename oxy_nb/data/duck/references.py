@@ -1,0 +1,125 @@
+"""The places where a query names a table or a data file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from oxy_nb.data.tokens import Token, Tokens, tokenize
+
+_TABLE_READERS = {
+    *("read_csv", "read_csv_auto", "read_parquet", "parquet_scan", "read_xlsx"),
+    *("read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"),
+}
+# Options that ask for nothing but what a file's own table gives.
+_NEUTRAL = {
+    *(("header", "true"), ("header", "1"), ("auto_detect", "true"), ("union_by_name", "true")),
+    *(("sample_size", "-1"), ("format", "auto")),
+}
+_CATALOGS = (
+    *("information_schema", "pg_catalog", "pg_tables", "pg_views", "pg_class", "sqlite_master"),
+    *("sqlite_schema", "duckdb_tables", "duckdb_views", "duckdb_columns", "pragma_table_info"),
+)
+
+
+@dataclass(frozen=True)
+class Reference:
+    start: int
+    end: int
+    # One name, or the paths that a reader function lists.
+    names: tuple[str, ...]
+    # True if the names can only be files.
+    is_file: bool = False
+    # True for a reader with options of its own: the span is then only its paths.
+    raw: bool = False
+    has_alias: bool = False
+
+
+@dataclass(frozen=True)
+class References:
+    found: tuple[Reference, ...]
+    # True if the query lists the tables, and so needs them all.
+    lists_tables: bool
+
+
+@lru_cache(maxsize=512)
+def references(sql: str) -> References:
+    tokens = tokenize(sql, "duckdb")
+    lists = tokens.at(0).key == "show" or any(token.key in _CATALOGS for token in tokens)
+    return References(tuple(_found(tokens)), lists)
+
+
+def _found(tokens: Tokens) -> Iterator[Reference]:
+    for index, token in enumerate(tokens):
+        if not token.starts_table or token.kind in ("symbol", "number"):
+            continue
+        if tokens.at(index + 1).key == "(":
+            yield from _read(tokens, index)
+            continue
+        last = index
+        while tokens.at(last + 1).key == "." and last + 2 < len(tokens):
+            last += 2
+        name = ".".join(part.text for part in tokens[index : last + 1 : 2])
+        if not _is_cte(tokens, name, index):
+            yield Reference(
+                token.start, tokens[last].end, (name,), has_alias=_has_alias(tokens, last)
+            )
+
+
+def _is_cte(tokens: Tokens, name: str, index: int) -> bool:
+    """True if a WITH clause has finished defining this name before it is used."""
+    for place, token in enumerate(tokens[:index]):
+        if token.clause == "with" and token.text.lower() == name.lower():
+            later = tokens[place + 1 : index]
+            depth = sum((t.key == "(") - (t.key == ")") for t in later)
+            if tokens.at(place + 1).key == "as" and depth == 0:
+                return True
+    return False
+
+
+def _read(tokens: Tokens, index: int) -> Iterator[Reference]:
+    function = tokens[index].key
+    if not function.startswith(("read_", "parquet_", "sniff_")):
+        return
+    first = last = index + 2
+    if tokens.at(first).key == "[":
+        last = next((i for i in range(first, len(tokens)) if tokens[i].key == "]"), first)
+    paths = [token for token in tokens[first : last + 1] if token.key not in ("[", "]", ",")]
+    is_literal = all(path.kind in ("string", "name") for path in paths)
+    if not paths or not is_literal or tokens.at(last + 1).key not in (",", ")"):
+        return
+    names = tuple(path.text for path in paths)
+    end = next((i for i in range(last, len(tokens)) if tokens[i].key == ")"), last)
+    options = _options(tokens[last + 1 : end])
+    if function == "read_xlsx" and "sheet" in options:
+        names = tuple(f"{name}/{options['sheet']}" for name in names)
+    elif function not in _TABLE_READERS or not _NEUTRAL.issuperset(options.items()):
+        yield Reference(tokens[first].start, tokens[last].end, names, is_file=True, raw=True)
+        return
+    span = tokens[index].start, tokens[end].end
+    yield Reference(*span, names, is_file=True, has_alias=_has_alias(tokens, end))
+
+
+def _options(tokens: tuple[Token, ...]) -> dict[str, str]:
+    options: dict[str, str] = {}
+    name = ""
+    for before, token in zip(tokens, tokens[1:], strict=False):
+        if before.key == ",":
+            options[name := token.text.lower()] = ""
+        elif token.key not in ("=", ":=", "=>", ","):
+            options[name] += token.text.lower()
+    return options
+
+
+_AFTER_TABLE = {
+    *("where", "group by", "order by", "having", "limit", "offset", "qualify", "window", "select"),
+    *("join", "inner", "left", "right", "full", "cross", "natural", "asof", "positional", "semi"),
+    *("anti", "on", "using", "union", "except", "intersect", "tablesample", "using sample"),
+    *("pivot", "unpivot", "fetch", "into"),
+}
+
+
+def _has_alias(tokens: Tokens, last: int) -> bool:
+    after = tokens.at(last + 1)
+    return after.kind in ("word", "name") and after.key not in _AFTER_TABLE
