@@ -67,6 +67,11 @@ class Request:
     # What a recording depends on in place of `instructions`: the same, less whatever comes from
     # the data (stored values) and with the schema's fingerprint.
     identity: str | None = None
+    # Where the first message also quotes a result: the question alone, and that result's digest.
+    question: str | None = None
+    digest: str | None = None
+    # The tool that every answer starts from, if there is one. The local model is started on it.
+    first_tool: str | None = None
 
 
 @dataclass(frozen=True)

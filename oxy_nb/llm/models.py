@@ -16,6 +16,7 @@ from oxy_nb.events import Progress
 from oxy_nb.llm import vendors
 from oxy_nb.llm.messages import Completion, Reply, Request, UserMessage
 from oxy_nb.llm.prose import Prose
+from oxy_nb.llm.replay.recorder import Recorder
 from oxy_nb.llm.transcript import show_reply, show_request
 from oxy_nb.results import Step, Usage
 from oxy_nb.run import Run
@@ -41,11 +42,21 @@ class Models:
             vendors.endpoint_of(model, self._files.secrets)
 
     def chat(self, request: Request, run: Run) -> Reply:
+        """The recorded reply if it still holds, else the model's."""
         run.cancellation.check()
         model = self.resolve(request.model, run)
         prose = Prose(run, request.stream)
         step = Step("model", request.purpose, show_request(request))
-        reply, step = self._live(lambda: self._complete(model, request, prose, run), step, run)
+        recorder = Recorder(request, model, self._files, run) if run.recording else None
+        if recorder and (reply := recorder.replay()):
+            step = replace(step, output=show_reply(reply), replayed=True)
+        else:
+            reply, step = self._live(lambda: self._complete(model, request, prose, run), step, run)
+            if recorder:
+                if diff := recorder.diff(reply):
+                    step = replace(step, diff=run.redact(diff))
+                    run.warn("The SQL differs from the recorded SQL. The steps show the change.")
+                recorder.keep(reply)
         prose.finish(reply.text)
         run.record(step)
         return reply

@@ -1,0 +1,1 @@
+"""Recorded replies, and the rules for when one still holds."""
