@@ -18,6 +18,12 @@ class EmbeddingConfig(Section):
     key_var: str | None = None
     api_key: str | None = Field(None, repr=False)
 
+    @property
+    def uses_api(self) -> bool:
+        """True if a provider embeds the texts. With no `embed_model`, our own model does."""
+        name = self.embed_model or ""
+        return name.startswith("text-embedding-") or bool(name and self.api_url)
+
 
 class Retrieval(Section):
     """Questions that a file answers, and questions that it does not."""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import AliasChoices, Field, field_validator, model_validator
 
 from oxy_nb.config.agents import AgentBase, AgentFile
 from oxy_nb.config.embedding import EmbeddingConfig
-from oxy_nb.config.section import Section, Strings
+from oxy_nb.config.section import Section, Strings, did_you_mean
 from oxy_nb.config.yaml_source import parse_yaml
+
+STRATEGIES = ("paths", "keywords", "semantic", "intent", "round_robin")
 
 
 class RouteConfig(Section):
@@ -39,6 +41,16 @@ class RouterFile(AgentBase, EmbeddingConfig):
     intent_model: str | None = None
     intents: dict[str, Strings] = Field(default_factory=dict)
     sticky_session: bool = False
+
+    @field_validator("strategies")
+    @classmethod
+    def _known_strategies(cls, names: list[str]) -> list[str]:
+        names = [name.lower().replace("-", "_") for name in names]
+        for name in names:
+            if name not in STRATEGIES:
+                advice = did_you_mean(name, STRATEGIES) or f" Use {', '.join(STRATEGIES)}."
+                raise ValueError(f"There is no strategy `{name}`.{advice}")
+        return list(dict.fromkeys(names))
 
 
 def parse_agent(text: str, path: str) -> AgentFile | RouterFile:

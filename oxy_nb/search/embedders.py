@@ -78,7 +78,7 @@ def _load_onnx(run: Run) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
-    folder = fetch(DEFAULT_MODEL, ["tokenizer.json", ONNX_FILE], run)
+    folder = fetch(DEFAULT_MODEL, [ONNX_FILE, "tokenizer.json"], run)
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -110,7 +110,7 @@ def _load_transformer(source: str, run: Run) -> Any:
     folder = Path(source)
     if not folder.is_absolute():
         repo = source if "/" in source else f"sentence-transformers/{source}"
-        folder = fetch(repo, ["*.json", "*.txt", "*.model", "*.safetensors"], run)
+        folder = fetch(repo, ["*.safetensors", "*.json", "*.txt", "*.model"], run)
     run.emit(Progress(f"Loading {source}"))
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar

@@ -20,6 +20,11 @@ class Search:
     def embed(self, texts: Sequence[str], config: EmbeddingConfig | None, run: Run) -> Vectors:
         return local_embedder(config or EmbeddingConfig(), self._files).embed(texts, run)
 
+    def build(
+        self, collection: str, entries: Sequence[Entry], config: EmbeddingConfig | None, run: Run
+    ) -> None:
+        self.matcher(collection, entries, config, run)
+
     def matcher(
         self,
         collection: str | None,

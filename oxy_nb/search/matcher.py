@@ -27,6 +27,9 @@ class Hit:
     score: float
     # The entry's text that is nearest.
     text: str
+    similarity: float = 0.0
+    confidence: float = 0.0
+    excluded_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,5 +45,9 @@ class Matcher:
         hits: dict[str, Hit] = {}
         for row in np.argsort(-similarities):
             key, text = self.rows[row]
-            hits.setdefault(key, Hit(key, float(np.clip(similarities[row], 0, 1)), text))
+            score = float(np.clip(similarities[row], 0, 1))
+            hits.setdefault(key, Hit(key, score, text, score, score))
         return list(hits.values())[:limit]
+
+    def confusable(self) -> list[tuple[str, str, float]]:
+        return []
