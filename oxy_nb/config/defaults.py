@@ -31,6 +31,8 @@ class Defaults(Section):
     max_rows: PositiveInt = 10_000_000
     max_result_size: ByteSize = ByteSize(2 * 2**30)
     memory_limit: ByteSize = ByteSize(4 * 2**30)
+    # Characters of schema in a prompt. A larger schema is cut to the tables that matter.
+    schema_budget: PositiveInt = 8000
 
     @field_validator("time_zone")
     @classmethod

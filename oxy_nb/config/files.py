@@ -49,6 +49,13 @@ class ProjectFiles:
     def has_config(self) -> bool:
         return os.path.isfile(f"{self.root}/{CONFIG_FILE}")
 
+    def require_config(self) -> None:
+        if not self.has_config:
+            raise ProjectError(
+                f"There is no {CONFIG_FILE} in {self.root} or above it. `oxy-nb init` writes a "
+                "project around your data, and `oxy-nb demo` one to try."
+            )
+
     @property
     def config(self) -> Config:
         return self.load(CONFIG_FILE, Config.from_text) if self.has_config else Config()
