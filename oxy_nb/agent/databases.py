@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from oxy_nb.agent.briefing.source import SNAPSHOTS
 from oxy_nb.agent.context import Namespace
 from oxy_nb.agent.privacy import without_samples
 from oxy_nb.config.files import ProjectFiles
@@ -19,7 +20,6 @@ from oxy_nb.data.schema import Table
 from oxy_nb.errors import DataError, ProjectError
 from oxy_nb.run import Run
 
-SNAPSHOTS = ".databases"
 _DIALECTS = {"redshift": "postgres", "motherduck": "duckdb"}
 
 

@@ -8,12 +8,18 @@ from datetime import UTC, datetime
 from typing import Any
 
 from oxy_nb.agent.briefing.brief import Briefing
+from oxy_nb.agent.briefing.source import Sources
 from oxy_nb.agent.context import contexts, tools
 from oxy_nb.agent.databases import databases
+from oxy_nb.agent.tools.registry import rendered
+from oxy_nb.agent.tools.sql import SQL_TOOLS, database_of
+from oxy_nb.agent.tools.tool import ToolContext
 from oxy_nb.agent.tools.toolbox import routing_instructions
 from oxy_nb.config.agents import AgentFile
-from oxy_nb.config.templates import Template, clock, render
+from oxy_nb.config.templates import clock, render
+from oxy_nb.config.tools import ToolConfig
 from oxy_nb.config.variables import resolve_variables
+from oxy_nb.errors import ProjectError
 from oxy_nb.resources import Resources
 from oxy_nb.run import Call, Run
 
@@ -44,26 +50,37 @@ def write_instructions(
     file: AgentFile, call: Call, names: Mapping[str, Any], resources: Resources, run: Run
 ) -> Instructions:
     files = resources.files
-    briefing = Briefing(file, call, names, resources, run)
+    context = ToolContext(file, call.question, resources, run, names)
+    briefing = Briefing(_sql_tools(context), call, Sources(resources, run))
     names = {
         "context": contexts(file, files, run),
         "databases": databases(files, briefing.describe, run),
         "tools": tools(file, call.question, resources, run),
         **names,
     }
-    line = max(file.line("system_instructions") or 0, file.line("prompt") or 0)
-    # A block of several lines starts below its key.
-    block = "\n" in file.system_instructions
-    template = Template(file.system_instructions, file.file, line + block if line else None)
+    key = max("system_instructions", "prompt", key=lambda key: file.line(key) or 0)
+    template = file.template(key, file.system_instructions)
     own = timeless = render(template, names, run.warn)
-    if "now" in template.text:
+    if "now" in template.text and "now" not in file.variables:
         timeless = render(template, names | {"now": _stopped_clock}, run.warn)
     routing = routing_instructions(file, files.defaults)
     added = briefing.additions(own)
     return Instructions(
         "\n\n".join(part for part in (own, routing, added) if part),
-        "\n\n".join((briefing.identity(timeless), routing)),
+        "\n\n".join((timeless, routing, briefing.identity())),
     )
+
+
+def _sql_tools(context: ToolContext) -> dict[str | None, ToolConfig]:
+    """The first SQL tool of each database."""
+    found: dict[str | None, ToolConfig] = {}
+    for tool in context.agent.tools:
+        if tool.type in SQL_TOOLS:
+            try:
+                found.setdefault(database_of(rendered(tool, context), context), tool)
+            except ProjectError as error:
+                context.run.warn(str(error))
+    return found
 
 
 def _stopped_clock(utc: bool = False, fmt: str | None = None) -> str:

@@ -6,6 +6,7 @@ import json
 from contextlib import ExitStack
 from dataclasses import replace
 
+from oxy_nb.agent.briefing.brief import LOOK_UP
 from oxy_nb.agent.claims import unsupported_numbers, warning_about
 from oxy_nb.agent.forms import (
     call_in_text,
@@ -36,7 +37,8 @@ REPEATED = "You have sent exactly this before. Send something different."
 CALL_AGAIN = "That was not a complete tool call. Send a shorter one, as valid JSON."
 
 
-def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> Answer:
+def check_agent(file: AgentFile) -> None:
+    """Raise if the agent promises something that we cannot keep."""
     if file.anonymize is not None:
         raise file.error(
             "oxy-nb cannot `anonymize`, so this agent does not run. Remove the key, and set "
@@ -44,6 +46,10 @@ def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> An
             "anonymize",
             Unsupported,
         )
+
+
+def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> Answer:
+    check_agent(file)
     defaults = resources.files.defaults
     variables = resolve_variables(file.variables, call.variables, defaults, file.file)
     names = variables_and_clock(variables, resources)
@@ -67,6 +73,8 @@ class _Loop:
         self.messages: list[Message] = [UserMessage(context.question)]
         # What each call gave, to notice a repeat.
         self.results: dict[str, tuple[ToolResult, Answer | None]] = {}
+        others = [t.type for t in offered if t.spec.name != self.sql_tool]
+        only_queries = set(others) <= {"validate_sql", "visualize", LOOK_UP}
         self.request = Request(
             self.agent.model,
             instructions.text,
@@ -75,6 +83,7 @@ class _Loop:
             effort=self.agent.reasoning.effort if self.agent.reasoning else None,
             stream=self._speaks_to_the_person(),
             identity=instructions.identity,
+            first_tool=self.sql_tool if only_queries else None,
         )
 
     def answer(self) -> Answer:

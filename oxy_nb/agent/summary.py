@@ -37,7 +37,8 @@ def summarise(
         messages=(message,),
         purpose="summary",
         stream=True,
-        identity=f"{instructions}\n{result.digest}",
+        question=question,
+        digest=result.digest,
     )
     try:
         text = resources.models.chat(request, run).text.strip()

@@ -9,6 +9,7 @@ from oxy_nb.agent.excerpt import for_model
 from oxy_nb.agent.forms import sql_argument
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput
 from oxy_nb.config.tools import ToolConfig
+from oxy_nb.errors import ProjectError
 from oxy_nb.llm.messages import ToolSpec
 from oxy_nb.results import Answer
 from oxy_nb.run import Run
@@ -16,8 +17,19 @@ from oxy_nb.run import Run
 PARAMETERS = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}
 
 
+SQL_TOOLS = ("execute_sql", "validate_sql")
+
+
+def database_of(config: ToolConfig, context: ToolContext) -> str | None:
+    named = getattr(config, "database", None) or context.agent.database
+    try:
+        return context.resources.databases.name(named)
+    except ProjectError as error:
+        raise config.error(f"Tool `{config.name}` needs a `database`. {error.message}") from None
+
+
 def execute_sql(config: ToolConfig, context: ToolContext) -> list[Tool]:
-    database = getattr(config, "database", None) or context.agent.database
+    database = database_of(config, context)
 
     def execute(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
         limit = getattr(config, "dry_run_limit", None)
@@ -31,7 +43,7 @@ def execute_sql(config: ToolConfig, context: ToolContext) -> list[Tool]:
 
 
 def validate_sql(config: ToolConfig, context: ToolContext) -> list[Tool]:
-    database = getattr(config, "database", None) or context.agent.database
+    database = database_of(config, context)
 
     def validate(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
         context.resources.databases.validate(sql_argument(arguments), database, run)
