@@ -1,0 +1,1 @@
+"""Results as HTML and text. Nothing here knows of widgets or a kernel."""
