@@ -3,12 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice, product
 from typing import Any
 
 from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.variables import Variable
+from oxy_nb.routing.guard import slots, tokens
+from oxy_nb.routing.guard.comparison import Difference, compare, wording
+from oxy_nb.routing.guard.slots import Slot
+from oxy_nb.routing.guard.tokens import PLACEHOLDER, Tokens
+from oxy_nb.routing.guard.values import Mention, StoredValues, mentions_of
+
+# More ways to hand out a question's values than this are not tried, and the route does not pass.
+MAX_ASSIGNMENTS = 200
+MAX_EMBEDDED_CHOICES = 8
+_EVERYTHING = {"all", "every", "any", "overall", "ever", "across", "altogether"}
+
+Assignment = dict[Slot, Mention]
 
 
 @dataclass(frozen=True)
@@ -17,8 +30,11 @@ class Fit:
 
     passed: bool
     example: str = ""
+    # The values that the question gives. Defaults are not among them.
     variables: dict[str, Any] = field(default_factory=dict)
+    # Words that one of the two texts has and the other lacks, or uses in another way.
     unmatched: list[str] = field(default_factory=list)
+    # Variables without a value, or with an ambiguous one.
     missing: list[str] = field(default_factory=list)
     reason: str = ""
 
@@ -27,22 +43,219 @@ def check(
     question: str,
     examples: Sequence[str],
     variables: Mapping[str, Variable],
-    stored_values: Callable[[str], Sequence[Any]],
+    stored_values: StoredValues,
     defaults: Defaults,
     *,
     sql: str | None = None,
     exclusions: Sequence[str] = (),
 ) -> Fit:
-    asked = re.findall(r"\w+|[<>=%]", question.casefold())
-    missing = [name for name, variable in variables.items() if variable.required]
-    fits = []
-    for example in examples:
-        words = re.findall(r"\w+|[<>=%]", example.casefold())
-        passed = words == asked and not missing
-        reason = "The words are the same." if passed else "The words differ."
-        fits.append(Fit(passed, example, {}, sorted({*words} ^ {*asked}), missing, reason))
-    return min(fits, key=lambda fit: (not fit.passed, len(fit.unmatched)), default=Fit(False))
+    """Whether a route may run for this question unconfirmed, and with which values.
+
+    `sql` is the route's template. `exclusions` are questions that it must not answer.
+    """
+    trial = _Trial(question, examples, variables, stored_values, defaults, sql)
+    best = Fit(False, reason="The route has no example or description to check against.")
+    # An example in the very words of the question says best what its values are for.
+    fits = sorted(map(trial.fit, examples), key=lambda found: _distance(found[0]) + (not found[1],))
+    if fits:
+        best, verbatim = fits[0]
+        if best.passed and not verbatim:
+            best = _agreed([fit for fit, _ in fits if fit.passed])
+    for exclusion in exclusions if best.passed else ():
+        if not trial.fit(exclusion, excluding=True)[0].unmatched:
+            return replace(best, passed=False, reason=f'The route excludes "{exclusion}".')
+    return best
+
+
+def _distance(fit: Fit) -> tuple[int, ...]:
+    return not fit.passed, len(fit.unmatched), len(fit.missing), -len(fit.variables)
+
+
+def _agreed(fits: list[Fit]) -> Fit:
+    """The first of several that pass, unless they read the question's values differently."""
+    best = fits[0]
+    rivals = [fit.variables for fit in fits if len(fit.variables) == len(best.variables)]
+    names = dict.fromkeys(name for values in rivals for name in values)
+    if disputed := [n for n in names if any(v.get(n) != best.variables.get(n) for v in rivals)]:
+        values = {name: value for name, value in best.variables.items() if name not in disputed}
+        return _fit(best.example, values, Difference(), disputed)
+    return best
+
+
+def _fit(example: str, values: dict[str, Any], difference: Difference, missing: list[str]) -> Fit:
+    def quoted(words: Sequence[str]) -> str:
+        return ", ".join(f'"{word}"' for word in list(dict.fromkeys(filter(None, words)))[:8])
+
+    problems = [
+        sentence.format(quoted(words))
+        for sentence, words in (
+            ("The route does not account for {}.", difference.extra),
+            ("The question does not say {}.", difference.lacking),
+            ("The question uses {} in another way.", difference.misplaced),
+            ("The question gives no single, valid value for {}.", missing),
+        )
+        if words
+    ]
+    reason = " ".join(problems) or f'The question says the same as "{example}".'
+    return Fit(not problems, example, values, difference.words, missing, reason)
+
+
+class _Trial:
+    """One question against the examples of one route."""
+
+    def __init__(
+        self,
+        question: str,
+        examples: Sequence[str],
+        variables: Mapping[str, Variable],
+        stored_values: StoredValues,
+        defaults: Defaults,
+        sql: str | None,
+    ) -> None:
+        self.question, self.examples, self.variables = question, examples, variables
+        self.stored_values, self.defaults, self.sql = stored_values, defaults, sql
+        self.tokens = tokens.tokenize(question)
+        self._mentions: dict[tuple[str, tuple[str, ...]], list[Mention]] = {}
+
+    def mentions(self, text: str, slot: Slot) -> list[Mention]:
+        if (key := (text, slot.names)) not in self._mentions:
+            found = mentions_of(text, slot.variable, self.stored_values, self.defaults)
+            self._mentions[key] = found
+        return self._mentions[key]
+
+    def fit(self, example: str, *, excluding: bool = False) -> tuple[Fit, bool]:
+        """The best fit to one example, and whether the question has its very words."""
+        route = slots.slots_for(example, self.variables, self.sql)
+        known = slots.place(example, route)
+        if excluding:
+            # The values that an exclusion names are the ones that it excludes.
+            route = [slot for slot in route if slots.is_placed(slot, known)]
+        known = slots.place_named_values(example, known, route, self.mentions)
+        fits = []
+        for assignment in self._assignments(route, known):
+            if fits and fits[0].passed and len(self._values(assignment)) < len(fits[0].variables):
+                break
+            fit, verbatim = self._try(example, known, route, assignment)
+            if verbatim and fit.passed:
+                return fit, True
+            fits = sorted([*fits, fit], key=_distance)
+        return (_agreed([fit for fit in fits if fit.passed]) if fits[0].passed else fits[0]), False
+
+    def _assignments(self, route: list[Slot], known: Tokens) -> Iterator[Assignment]:
+        """Each way to give the question's values to the variables, the fullest first."""
+        choices = [[*self._candidates(slot, known), None] for slot in route]
+        ways = list(islice(product(*choices), MAX_ASSIGNMENTS + 1))
+        if len(ways) > MAX_ASSIGNMENTS:
+            ways = [(None,) * len(route)]
+        for way in sorted(ways, key=lambda way: way.count(None)):
+            given = {slot: mention for slot, mention in zip(route, way, strict=True) if mention}
+            if not any(a.overlaps(b) for a, b in combinations(given.values(), 2)):
+                yield given
+
+    def _candidates(self, slot: Slot, known: Tokens) -> list[Mention]:
+        found = self.mentions(self.question, slot)
+        if slots.is_placed(slot, known):
+            return found
+        elsewhere = (slots.place(example, [slot]) for example in self.examples if "{{" in example)
+        if not slot.may_go_unsaid or not all(map(slot.is_plain_in, elsewhere)):
+            return []
+        return [m for m in found if not slot.is_number or slot.names_it(self.tokens, m)]
+
+    def _values(self, assignment: Assignment) -> dict[str, Any]:
+        return {
+            name: value
+            for slot, mention in assignment.items()
+            if mention.value is not None
+            for name, value in slot.values(mention.value).items()
+        }
+
+    def _try(
+        self, example: str, known: Tokens, route: list[Slot], assignment: Assignment
+    ) -> tuple[Fit, bool]:
+        asked = self.tokens
+        for slot, mention in assignment.items():
+            stand_in = slot.tokens(mention, self.question)
+            asked = tokens.replace(asked, mention.start, mention.end, *stand_in)
+        verbatim = wording(asked) == wording(known)
+        missing = []
+        for slot in route:
+            if slot in assignment:
+                if assignment[slot].value is None:
+                    missing += slot.names
+                if not slots.is_placed(slot, known) and slot.is_plain_in(asked):
+                    asked = _without_value(slot, asked, known)
+            else:
+                if not self._may_default(slot, known, assignment):
+                    missing += slot.names
+                known = slots.without(slot, known)
+        difference = compare(asked, known, self.sql)
+        values = self._values(assignment)
+        for slot in route if difference else ():
+            rivals = slots.outermost(self.mentions(self.question, slot))
+            if not slot.is_number and len({str(rival.value) for rival in rivals}) > 1:
+                missing += [name for name in slot.names if name not in missing]
+        values = {name: value for name, value in values.items() if name not in missing}
+        return _fit(example, values, difference, missing), verbatim
+
+    def _may_default(self, slot: Slot, known: Tokens, assignment: Assignment) -> bool:
+        """Whether it has a default, and the question says nothing against that."""
+        if any(self.variables[name].required for name in slot.names):
+            return False
+        default = self.variables[slot.name].default
+        widened = {token.key for token in self.tokens} - {token.key for token in known}
+        if widened & _EVERYTHING and str(default).lower() not in ("all", "none"):
+            return False
+        if slots.is_placed(slot, known) or slot.is_unused:
+            return True
+        return all(
+            mention.value == default
+            or slots.is_fixed_in_sql(slot, mention)
+            or any(map(mention.overlaps, assignment.values()))
+            for mention in self.mentions(self.question, slot)
+        )
+
+
+def _without_value(slot: Slot, asked: Tokens, known: Tokens) -> Tokens:
+    """Take out a value that the example has no place for, and its label: "for country Spain"."""
+    place = next(index for index, token in enumerate(asked) if slots.is_placed(slot, (token,)))
+    labels = (slots.name_words(slot.name) | {"="}) - {token.key for token in known} - {"top"}
+    start, end = place, place + 1
+    while start and asked[start - 1].key in labels:
+        start -= 1
+    if end < len(asked) and asked[end].key.removesuffix("s") in {
+        w.removesuffix("s") for w in labels
+    }:
+        end += 1
+    if (
+        start
+        and asked[start - 1].key in ("in", "for", "of", "on", "during")
+        and end == len(wording(asked))
+    ):
+        start -= 1
+    return asked[:start] + asked[end:]
 
 
 def embedding_texts(example: str, variables: Mapping[str, Variable]) -> list[str]:
-    return [re.sub(r"\{\{\s*(.*?)\s*\}\}", r"\1", example)]
+    """An example as people would ask it, with likely values in place of its placeholders."""
+    names = [name for name in dict.fromkeys(PLACEHOLDER.findall(example))]
+    choices = {name: _samples(name, variables.get(name)) for name in names}
+    count = min(max(map(len, choices.values()), default=1), MAX_EMBEDDED_CHOICES)
+
+    def filled(turn: int) -> str:
+        return PLACEHOLDER.sub(lambda m: choices[m[1]][turn % len(choices[m[1]])], example)
+
+    return list(dict.fromkeys(map(filled, range(count))))
+
+
+def _samples(name: str, variable: Variable | None) -> list[str]:
+    if variable and variable.enum:
+        return [str(choice) for choice in variable.enum]
+    if variable and "period" in variable.types:
+        return ["March 2024", "last quarter"]
+    if variable and "date" in variable.types:
+        return ["5 March 2024"]
+    if variable and variable.default is not None:
+        return [str(variable.default)]
+    if variable and {"integer", "number"}.intersection(variable.types):
+        return ["2024" if "year" in name.lower() else "5"]
+    return [re.sub(r"[_\W]+", " ", name)]

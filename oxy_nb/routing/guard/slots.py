@@ -1,0 +1,201 @@
+"""Where a route's variables stand in one of its examples."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from oxy_nb.config.periods import DAY, Period
+from oxy_nb.config.variables import Variable
+from oxy_nb.routing.guard import english
+from oxy_nb.routing.guard.english import Mark
+from oxy_nb.routing.guard.reading import read
+from oxy_nb.routing.guard.terms import slot_key
+from oxy_nb.routing.guard.tokens import PLACEHOLDER, Token, Tokens, replace, tokenize
+from oxy_nb.routing.guard.values import Mention
+
+_STARTS = {"start", "from", "begin", "since"}
+_ENDS = {"end", "to", "until", "stop"}
+_DIRECTED = _STARTS | _ENDS | {"min", "max", "before", "after", "not", "exclude", "excluded"}
+_DIRECTED |= {"except", "skip", "ignore", "without", "origin", "destination", "source", "target"}
+_LIMITS = {"n", "k", "top", "limit"}
+_RANGE_JOINTS = {"and", "to", "through", "until", "-"}
+_PERIOD = Variable(type="period")
+
+
+@lru_cache(maxsize=1024)
+def name_words(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name))
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """One value that a question can give. A start and an end date share one, a period."""
+
+    names: tuple[str, ...]
+    variable: Variable
+    sql: str | None
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+    @cached_property
+    def is_time(self) -> bool:
+        return not {"period", "date"}.isdisjoint(self.variable.types)
+
+    @cached_property
+    def is_number(self) -> bool:
+        listed = self.variable.enum is not None or self.variable.values_from
+        return not listed and not {"integer", "number"}.isdisjoint(self.variable.types)
+
+    @property
+    def is_limit(self) -> bool:
+        return self._in_sql(r"\blimit", self.name) or not _LIMITS.isdisjoint(name_words(self.name))
+
+    def token(self, start: int, end: int, text: str) -> Token:
+        return Token(self.name, text, start, end, "when" if self.is_time else "slot")
+
+    def tokens(self, mention: Mention, text: str) -> Tokens:
+        """What stands in for a mention."""
+        token = self.token(mention.start, mention.end, text[mention.start : mention.end])
+        if not mention.groups:
+            return (token,)
+        comma = token._replace(key=",", kind="symbol")
+        return (token._replace(key="by", kind="word"), token, *[comma] * (mention.start == 0))
+
+    def values(self, value: Any) -> dict[str, Any]:
+        if not isinstance(value, Period) or len(self.names) == 1:
+            return {self.name: value}
+        start, end = self.names
+        inclusive = self._in_sql(r"(?:<=|\bbetween\b[^;]{1,80}?\band)", end)
+        return {start: value.start, end: value.end - DAY if inclusive else value.end}
+
+    def _in_sql(self, operator: str, name: str) -> bool:
+        use = rf"(?i){operator}\s*(?:cast\s*\(|date|timestamp)?[\s(]*'?\{{\{{-?\s*{name}\b"
+        return bool(self.sql and re.search(use, self.sql))
+
+    def names_it(self, tokens: Tokens, mention: Mention) -> bool:
+        """Whether the words around a number say that it is this variable's: "top 5", "30 days"."""
+        before = [t.key for t in tokens if t.end <= mention.start and t.key not in "=:"][-1:]
+        after = [t.key for t in tokens if t.start >= mention.end][:1]
+        meanings = {m for key in before + after for m in english.PHRASES.get((key,), ())}
+        if self.is_limit:
+            return not english.SUPERLATIVES.isdisjoint(meanings) or before == [self.name]
+        own = {english.base(word) for word in name_words(self.name)}
+        is_year = "year" in own and isinstance(mention.value, int) and 1900 <= mention.value < 2100
+        return is_year or any(english.base(key) in own for key in before + after)
+
+    def is_plain_in(self, tokens: Tokens) -> bool:
+        """Whether it just narrows the question down, with no "not", "from" or "over" about it."""
+        key, reading = slot_key(self.name), read(tokens)
+        harmless = english.AGGREGATES | english.SUPERLATIVES | {Mark.DISTINCT}
+        claims = [claim for claim in reading.claims if claim.mark not in harmless]
+        about = [claim.about | set(claim.exact) for claim in claims]
+        return not any(key in keys for keys in [*about, *reading.alternatives])
+
+    @property
+    def may_go_unsaid(self) -> bool:
+        """Whether a bare value can fill it where an example does not say what it is for."""
+        directed = len(self.names) == 1 and not _DIRECTED.isdisjoint(name_words(self.name))
+        excluded = self._in_sql(r"(?:!=|<>|\bnot\s+(?:in|like))", self.name)
+        return not (directed or excluded or self.is_unused)
+
+    @property
+    def is_unused(self) -> bool:
+        return self.sql is not None and self.name not in self.sql
+
+
+def slots_for(example: str, variables: Mapping[str, Variable], sql: str | None) -> list[Slot]:
+    slots = {name: Slot((name,), variable, sql) for name, variable in variables.items()}
+    dates = [name for name, variable in variables.items() if "date" in variable.types]
+    placed = PLACEHOLDER.findall(example)
+    for start in (name for name in dates if name_words(name) & _STARTS):
+        rest = name_words(start) - _STARTS
+        ends = [n for n in dates if name_words(n) & _ENDS and name_words(n) - _ENDS == rest]
+        if len(ends) == 1 and ends[0] in slots and (start in placed) == (ends[0] in placed):
+            del slots[ends[0]]
+            slots[start] = Slot((start, ends[0]), _PERIOD, sql)
+    return list(slots.values())
+
+
+def place(example: str, slots: list[Slot]) -> Tokens:
+    """An example's tokens, with one for each placeholder."""
+    tokens = tokenize(example)
+    by_name = {name: slot for slot in slots for name in slot.names}
+    for found in PLACEHOLDER.finditer(example):
+        if slot := by_name.get(found[1]):
+            tokens = replace(tokens, *found.span(), slot.token(*found.span(), found[0]))
+    for index in range(len(tokens) - 2):
+        first, joint, last = tokens[index : index + 3]
+        if (
+            first.kind == last.kind == "when"
+            and first.key == last.key
+            and joint.key in _RANGE_JOINTS
+        ):
+            # "From {{ start }} to {{ end }}" is one period, however the question words it.
+            opens = index > 0 and tokens[index - 1].key in ("from", "between")
+            return (*tokens[: index - opens], first, *tokens[index + 3 :])
+    return tokens
+
+
+def place_named_values(
+    example: str, tokens: Tokens, slots: list[Slot], mentions: Callable[[str, Slot], list[Mention]]
+) -> Tokens:
+    """An example such as "top 10 products in Spain" shows by its values where the variables go."""
+    unplaced = [slot for slot in slots if not is_placed(slot, tokens) and not slot.is_unused]
+    found = {
+        slot: _own_mentions(example, tokens, slot, mentions(example, slot)) for slot in unplaced
+    }
+    for slot, own in found.items():
+        rivals = [m for other, theirs in found.items() if other is not slot for m in theirs]
+        if len(own) == 1 and not any(map(own[0].overlaps, rivals)):
+            tokens = replace(tokens, own[0].start, own[0].end, *slot.tokens(own[0], example))
+    return tokens
+
+
+def _own_mentions(example: str, tokens: Tokens, slot: Slot, found: list[Mention]) -> list[Mention]:
+    starts = {token.start for token in tokens if token.kind not in ("slot", "when")}
+    return [
+        mention
+        for mention in outermost(found)
+        if mention.value is not None
+        and (mention.start in starts or mention.start + 1 in starts)
+        and not is_fixed_in_sql(slot, mention)
+        and (
+            not slot.is_number
+            or mention.value == slot.variable.default
+            or slot.names_it(tokens, mention)
+        )
+    ]
+
+
+def outermost(mentions: list[Mention]) -> list[Mention]:
+    """Without "York" where there is "New York"."""
+    kept: list[Mention] = []
+    for mention in sorted(mentions, key=lambda mention: (mention.start, -mention.end)):
+        if not kept or mention.start >= kept[-1].end:
+            kept.append(mention)
+    return kept
+
+
+def is_fixed_in_sql(slot: Slot, mention: Mention) -> bool:
+    """Whether the SQL holds this value itself, so that it is not the variable's."""
+    if slot.sql is None or mention.value is None:
+        return False
+    if not slot.is_number:
+        value = mention.value.start if isinstance(mention.value, Period) else mention.value
+        return f"'{value}'" in slot.sql
+    before = r"\blimit\s+" if slot.is_limit else r"[<>=]\s*"
+    return bool(re.search(rf"(?i){before}{re.escape(str(mention.value))}(?![\w.])", slot.sql))
+
+
+def is_placed(slot: Slot, tokens: Tokens) -> bool:
+    return any(token.key == slot.name and token.kind in ("slot", "when") for token in tokens)
+
+
+def without(slot: Slot, tokens: Tokens) -> Tokens:
+    return tuple(token for token in tokens if not is_placed(slot, (token,)))

@@ -1,0 +1,181 @@
+"""Tokens as terms: words in their base form, values, links and marks. Politeness falls away."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from oxy_nb.routing.guard import english
+from oxy_nb.routing.guard.english import Link, Mark
+from oxy_nb.routing.guard.tokens import Token, Tokens
+
+_LONGEST_PHRASE = max(map(len, english.PHRASES))
+_FIRST_WORDS = {phrase[0] for phrase in english.PHRASES}
+_UNITS = {unit + ending for unit in english.GRAINS.values() for ending in ("", "s")}
+_LOGIC = {"and", "or", "not", "by", "avg", "max", "min", "sum", "count"}
+
+
+class Word(NamedTuple):
+    key: str
+    text: str
+    # A number, a variable's value, a name or something quoted.
+    value: bool = False
+    # A time, which may stand anywhere in a question.
+    when: bool = False
+    plural: bool = False
+    verb: bool = False
+
+
+class Sign(NamedTuple):
+    meaning: Link | Mark
+    text: str
+
+
+Term = Word | Sign
+
+
+def slot_key(name: str) -> str:
+    return f"{{{name}}}"
+
+
+def read_terms(tokens: Tokens) -> list[Term]:
+    return _Reader(tokens).read()
+
+
+def _is(term: Term | None, *meanings: Link | Mark) -> bool:
+    return isinstance(term, Sign) and term.meaning in meanings
+
+
+class _Reader:
+    """Each rule looks at the next tokens, adds its terms and returns how many tokens it used."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens = tokens
+        # In a text that is all capitals, or all capitalised, case tells nothing.
+        self.cased = any(token.text.islower() for token in tokens)
+        self.keys = [token.key if self._may_be_grammar(token) else "" for token in tokens]
+        self.terms: list[Term] = []
+        self.at = 0
+
+    def read(self) -> list[Term]:
+        while self.at < len(self.tokens):
+            self.at += (
+                self._request() or self._time() or self._special() or self._sign() or self._word()
+            )
+        return self.terms
+
+    def _may_be_grammar(self, token: Token) -> bool:
+        if token.quote is not None or token.kind in ("slot", "when"):
+            return False
+        # "IT", "US" and "grade A" are names.
+        shouted = self.cased and token.text.isupper() and len(token.key) < 4 and token.start > 0
+        return not shouted or token.key in _LOGIC or token.key == "i"
+
+    def _key(self, offset: int) -> str | None:
+        index = self.at + offset
+        return self.keys[index] if 0 <= index < len(self.keys) else None
+
+    def _text(self, length: int) -> str:
+        return " ".join(token.text for token in self.tokens[self.at : self.at + length])
+
+    @property
+    def _last(self) -> Term | None:
+        return self.terms[-1] if self.terms else None
+
+    def _request(self) -> int:
+        if self._last is None or _is(self._last, Link.STOP, Link.AND):
+            found = english.REQUEST.match(" ".join([*self.keys[self.at : self.at + 12], ""]))
+            if found and self.at + (length := found[0].count(" ")) < len(self.keys):
+                return length
+        return 0
+
+    def _time(self) -> int:
+        key = self.keys[self.at]
+        if key in ("today", "yesterday", "tomorrow"):
+            self.terms.append(Word(key, self._text(1), value=True, when=True))
+            return 1
+        if key in english.RELATIVE:
+            counted = (self._key(1) or "").isdigit()
+            if (unit := self._key(1 + counted)) in _UNITS:
+                name = f"{english.RELATIVE[key]} {self._key(1) if counted else ''} {unit}"
+                self.terms.append(Word(name, self._text(2 + counted), value=True, when=True))
+                return 2 + counted
+        # "Monthly revenue" is by month; "average monthly revenue" and "on monthly plans" are not.
+        opens = self._last is None or (len(self.terms) == 1 and _is(self._last, Mark.SUM))
+        closes = self._key(1) in (None, ".", "?", ",", "in", "for") and isinstance(self._last, Word)
+        if key in english.GRAINS and (opens or closes):
+            grain = [Sign(Mark.BY, ""), Word(english.base(english.GRAINS[key]), self._text(1))]
+            self.terms[0:0] = [*grain, Sign(Link.STOP, "")]
+            return 1
+        return 0
+
+    def _special(self) -> int:
+        key, last = self.keys[self.at], self._last
+        if key == "or" and self._key(1) in english.OR_EQUAL and self._key(2) != "than":
+            if isinstance(last, Word) and last.value:
+                self.terms.insert(-1, Sign(english.OR_EQUAL[self.keys[self.at + 1]], self._text(2)))
+                return 2
+        elif key in ("'s", "'") and isinstance(last, Word):
+            # An owner is a modifier: "customers' orders" are "customer orders".
+            self.terms[-1] = last._replace(plural=False)
+            return 1
+        elif key == "did" and self._key(1) == "we" and self._key(2) in english.EARNING:
+            return 3 * (self._key(-1) in english.SUMMED)
+        elif key == "order" and self._key(1) == "by" and _is(last, Link.STOP, Link.AND):
+            self.terms.append(Sign(Mark.SORT, self._text(2)))
+            return 2
+        return 0
+
+    def _sign(self) -> int:
+        if self.keys[self.at] not in _FIRST_WORDS:
+            return 0
+        for length in range(min(_LONGEST_PHRASE, len(self.keys) - self.at), 0, -1):
+            meaning = english.PHRASES.get(tuple(self.keys[self.at : self.at + length]))
+            if meaning is not None and not self._is_content(length):
+                if meaning != (Mark.ALL,) or not self._all_is_idle():
+                    self.terms.extend(Sign(part, self._text(length)) for part in meaning)
+                return length
+        return 0
+
+    def _is_content(self, length: int) -> bool:
+        """Whether words that are usually grammar are meant in their full sense here."""
+        key, after, last = self.keys[self.at], self._key(length), self._last
+        if key in ("who", "whom", "whose", "where"):
+            return last is None or _is(last, Link.STOP)
+        if key == "a" and length == 1:
+            return isinstance(last, Word) and after in (None, ".", "?", ",", "by", "in", "and")
+        # "The phone number of", "different from", "orders down by".
+        if key in ("number", "numbers"):
+            return isinstance(last, Word) and not last.verb
+        if key == "down":
+            return "break" not in self.keys
+        return key == "different" and after in ("from", "to", "than")
+
+    def _all_is_idle(self) -> bool:
+        """ "Show all orders" and "for all orders" say nothing that "bought all products" does."""
+        if any(_is(term, Mark.NOT) for term in self.terms):
+            return False
+        if self._last is None or _is(self._last, Link.STOP, Link.AND, *english.AGGREGATES):
+            return True
+        return self._key(-1) in ("of", "for", "across", "among") and self._key(0) == "all"
+
+    def _word(self) -> int:
+        token, last = self.tokens[self.at], self._last
+        if token.kind in ("slot", "when"):
+            word = Word(slot_key(token.key), token.text, value=True, when=token.kind == "when")
+        elif token.kind == "number":
+            word = Word(token.key, token.text, value=True)
+        else:
+            inside = self.at > 0 and self.tokens[self.at - 1].key not in (".", "?", "!")
+            named = token.quote is not None or (self.cased and inside and token.text.istitle())
+            acting = token.key.endswith("ing") and (
+                (isinstance(last, Word) and last.plural) or token.key == "selling"
+            )
+            word = Word(
+                english.base(token.key, verb=acting),
+                token.text,
+                value=named,
+                plural=english.is_plural(token.key),
+                verb=not named and (acting or english.is_past(token.key)),
+            )
+        self.terms.append(word)
+        return 1
