@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
@@ -16,7 +17,8 @@ FIRST_BATCH_ROWS = 64
 MAX_BATCH_ROWS = 20_000
 BATCH_BYTES = 8 * 2**20
 
-_NATIVE = {bool, int, float, Decimal, str, bytes, date, datetime, time, timedelta, list}
+_NATIVE = {bool, int, float, Decimal, str, bytes, date, datetime, time, list}
+_NATIVE |= {timedelta, pa.MonthDayNano}
 _DOES_NOT_FIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 
@@ -47,14 +49,20 @@ def _array(values: Sequence[Any]) -> pa.Array:
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {time} and any(value and value.tzinfo for value in values):
         return _text(values)
-    if (len(kinds) <= 1 and kinds <= _NATIVE) or kinds in ({int, float}, {int, Decimal}):
+    if kinds == {int, Decimal}:
+        return _decimals(values)
+    if (len(kinds) <= 1 and kinds <= _NATIVE) or kinds == {int, float}:
         try:
             # `from_pandas` lets a decimal NaN in, as a missing value.
             return pa.array(values, from_pandas=Decimal in kinds)
         except _DOES_NOT_FIT:
             if kinds == {int}:
-                return _array([None if value is None else Decimal(value) for value in values])
+                return _decimals(values)
     return _text(values)
+
+
+def _decimals(values: Sequence[Any]) -> pa.Array:
+    return _array([None if value is None else Decimal(value) for value in values])
 
 
 def _text(values: Iterable[Any]) -> pa.Array:
@@ -71,11 +79,12 @@ def _spell(value: Any) -> str:
 
 
 def _column(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    try:
-        tables = [pa.table([part], ["values"]) for part in parts]
-        return pa.concat_tables(tables, promote_options="permissive").column(0)
-    except _DOES_NOT_FIT:
-        return pa.chunked_array([_array([value for part in parts for value in part.to_pylist()])])
+    # Arrow widens a type exactly, but between two kinds of type it may round.
+    if len({part.type.id for part in parts if part.type != pa.null()}) <= 1:
+        with suppress(*_DOES_NOT_FIT):
+            tables = [pa.table([part], ["values"]) for part in parts]
+            return pa.concat_tables(tables, promote_options="permissive").column(0)
+    return pa.chunked_array([_array([value for part in parts for value in part.to_pylist()])])
 
 
 def _in_zone(column: pa.ChunkedArray, time_zone: str) -> pa.ChunkedArray:

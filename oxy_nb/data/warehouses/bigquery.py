@@ -9,7 +9,7 @@ from sqlalchemy import URL
 from sqlglot import exp
 
 from oxy_nb.data.warehouses.arrow import batches_of
-from oxy_nb.data.warehouses.catalog import Catalog, matches
+from oxy_nb.data.warehouses.catalog import Catalog, matching
 from oxy_nb.data.warehouses.engine import Batches, Engine
 from oxy_nb.data.warehouses.session import Session
 from oxy_nb.errors import UnsafeQuery
@@ -59,7 +59,7 @@ class BigQuery(Engine):
         listed = list(self.config.discovery or filter(None, [self.url.database]))
         if any("*" in pattern for pattern in listed):
             names = [found.dataset_id for found in session.connection._client.list_datasets()]
-            places = [name for name in names if any(matches(name, p) for p in listed)]
+            places = matching(names, listed)
         else:
             places = listed or ["region-us"]
         columns = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -44,15 +44,8 @@ def schema_condition(column: str, schemas: Iterable[str], dialect: str, otherwis
     return f"{column} IN ({', '.join(literal(name, dialect) for name in spellings)})"
 
 
-def is_discovered(discovery: Discovery, schema: str, table: str) -> bool:
-    return not discovery or any(
-        matches(schema, name) and any(matches(table, pattern) for pattern in patterns)
-        for name, patterns in discovery.items()
-    )
-
-
-def matches(name: str, pattern: str) -> bool:
-    return fnmatchcase(name.lower(), pattern.lower())
+def matching(names: Iterable[str], patterns: Collection[str]) -> list[str]:
+    return [name for name in names if any(fnmatchcase(name.lower(), p.lower()) for p in patterns)]
 
 
 def tables_of(catalog: Catalog, discovery: Discovery, sqlglot_dialect: str) -> tuple[Table, ...]:
@@ -64,7 +57,7 @@ def tables_of(catalog: Catalog, discovery: Discovery, sqlglot_dialect: str) -> t
 
     tables = []
     for (schema, table), rows in sorted(columns.items()):
-        if not is_discovered(discovery, schema, table):
+        if not _is_discovered(discovery, schema, table):
             continue
         primary, foreign = [], defaultdict(list)
         for key, column, to_schema, to_table, to_column in keys[schema, table]:
@@ -89,6 +82,13 @@ def tables_of(catalog: Catalog, discovery: Discovery, sqlglot_dialect: str) -> t
             )
         )
     return tuple(tables)
+
+
+def _is_discovered(discovery: Discovery, schema: str, table: str) -> bool:
+    return not discovery or any(
+        matching([schema], [name]) and matching([table], patterns)
+        for name, patterns in discovery.items()
+    )
 
 
 def _by_table(rows: Iterable[Sequence[Any]]) -> defaultdict[tuple[str, str], list[list[Any]]]:

@@ -48,8 +48,12 @@ class ClickHouse(Engine):
         )
 
     def connect_args(self) -> dict[str, Any]:
-        # A session would take one statement at a time, and so hold back KILL QUERY.
-        return {"autogenerate_session_id": False, "send_receive_timeout": _READ_SECONDS}
+        return {
+            # A session would take one statement at a time, and so hold back KILL QUERY.
+            "autogenerate_session_id": False,
+            "query_limit": 0,
+            "send_receive_timeout": _READ_SECONDS,
+        }
 
     def begin(self, session: Session) -> None:
         # A server that cannot take the role, or the read-only setting, is refused here.

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from oxy_nb.data.warehouses.arrow import batches_of
-from oxy_nb.data.warehouses.catalog import Catalog, literal, schema_condition
+from oxy_nb.data.warehouses.catalog import Catalog, literal, matching
 from oxy_nb.data.warehouses.engine import CONNECT_SECONDS, Batches, Engine, column_names
 from oxy_nb.data.warehouses.session import Session
 from oxy_nb.errors import QueryError, UnsafeQuery
@@ -17,7 +17,7 @@ UNKNOWN_TIME_ZONE = 1298
 # Warnings that mean a part of the result is missing.
 RESULT_WAS_CUT = {1260, 1301, 1931}
 
-_SYSTEM = "('information_schema', 'mysql', 'performance_schema', 'sys')"
+_SYSTEM = {"information_schema", "mysql", "performance_schema", "sys"}
 # Three queries and no join, which MariaDB would answer by opening each table again and again.
 _COLUMNS = """
     SELECT table_schema, table_name, column_name, column_type, column_comment
@@ -104,9 +104,12 @@ class MySQL(Engine):
     def catalog(self, session: Session) -> Catalog:
         default = self.url.database
         # `mysql` is Oxy's default database, and holds nobody's data.
-        listed = self.config.discovery or ([default] if default not in (None, "mysql") else [])
-        where = schema_condition("table_schema", map(str, listed), "mysql", "TRUE")
-        where += f" AND table_schema NOT IN {_SYSTEM}"
+        listed = self.config.discovery or ["*" if default in (None, "mysql") else str(default)]
+        # Spelled as the server does, since it looks for a folder of each name.
+        names = [name for (name,) in session.run("SHOW DATABASES") if name not in _SYSTEM]
+        if not (wanted := [literal(name, "mysql") for name in matching(names, listed)]):
+            return Catalog(default, [])
+        where = f"table_schema IN ({', '.join(wanted)})"
         tables = {row[:2]: row[2:] for row in session.run(_TABLES.format(where))}
         columns = session.run(_COLUMNS.format(where))
         described = [(*row, *tables.get(row[:2], (None, None))) for row in columns]

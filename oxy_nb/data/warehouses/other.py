@@ -1,4 +1,4 @@
-"""Any other engine that has a SQLAlchemy dialect, by standard SQL and the driver's standard calls."""
+"""Any other engine that has a SQLAlchemy dialect, through standard SQL and standard calls."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from sqlalchemy.pool import Pool
 from sqlglot import exp, parse_one
 from sqlglot.dialects.dialect import Dialect
 
-from oxy_nb.data.warehouses.catalog import Catalog, matches
+from oxy_nb.data.warehouses.catalog import Catalog, matching
 from oxy_nb.data.warehouses.engine import Engine
 from oxy_nb.data.warehouses.session import Session
 from oxy_nb.errors import Unsupported
@@ -75,10 +75,7 @@ class Other(Engine):
     def catalog(self, session: Session) -> Catalog:
         inspector = sqlalchemy.inspect(self._alchemy)
         default, listed = inspector.default_schema_name or "default", self.config.discovery
-        schemas = [default]
-        if listed:
-            names = inspector.get_schema_names()
-            schemas = [name for name in names if any(matches(name, p) for p in listed)]
+        schemas = matching(inspector.get_schema_names(), listed) if listed else [default]
         columns: list[tuple[Any, ...]] = []
         keys: list[tuple[Any, ...]] = []
         for schema in schemas:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, date, datetime
 from typing import Any, ClassVar
+
+import pyarrow as pa
 
 from oxy_nb.data.warehouses.arrow import batches_of
 from oxy_nb.data.warehouses.catalog import Catalog, literal, schema_condition
@@ -13,6 +17,9 @@ from oxy_nb.data.warehouses.session import Session
 
 ROWS_PER_CHUNK = 64
 
+Load = Callable[[bytes], Any]
+
+_MONTHS = re.compile(rb"([+-]?\d+) (year|mon)s? ?")
 _COLUMNS = """
     SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod),
            on_column.description, on_table.description, c.reltuples
@@ -119,8 +126,7 @@ def _keep_values_exact(adapters: Any) -> None:
     from psycopg.pq import Format
     from psycopg.types.string import TextLoader
 
-    def register(name: str, special: Any) -> None:
-        """`special(data)` gives the value where psycopg's own loader would be wrong."""
+    def register(name: str, read: Callable[[bytes, Load], Any]) -> None:
         usual = adapters.get_loader(adapters.types[name].oid, Format.TEXT)
 
         class Exact(Loader):
@@ -128,18 +134,26 @@ def _keep_values_exact(adapters: Any) -> None:
                 self._usual = usual(oid, context).load
 
             def load(self, data: Any) -> Any:
-                return special(bytes(data)) or self._usual(data)
+                return read(bytes(data), self._usual)
 
         adapters.register_loader(name, Exact)
 
     for name in "json", "jsonb", "uuid", "inet", "cidr":
         adapters.register_loader(name, TextLoader)
-    # A month is no number of days.
-    register("interval", lambda data: (b"mon" in data or b"year" in data) and data.decode())
+    register("interval", _interval)
     first, last = datetime(1, 1, 2), datetime(9999, 12, 31)
-    for name, low, high in (
-        ("date", date.min, date.max),
-        ("timestamp", first, last),
-        ("timestamptz", first.replace(tzinfo=UTC), last.replace(tzinfo=UTC)),
-    ):
-        register(name, {b"-infinity": low, b"infinity": high}.get)
+    register("date", _with_infinity(first.date(), last.date()))
+    register("timestamp", _with_infinity(first, last))
+    register("timestamptz", _with_infinity(first.replace(tzinfo=UTC), last.replace(tzinfo=UTC)))
+
+
+def _with_infinity(first: date, last: date) -> Callable[[bytes, Load], Any]:
+    ends = {b"-infinity": first, b"infinity": last}
+    return lambda data, usual: ends.get(data) or usual(data)
+
+
+def _interval(data: bytes, usual: Load) -> Any:
+    """psycopg would count every month as 30 days."""
+    months = sum(int(n) * (12 if unit == b"year" else 1) for n, unit in _MONTHS.findall(data))
+    rest = usual(_MONTHS.sub(b"", data) or b"00:00:00")
+    return pa.MonthDayNano([months, rest.days, (rest.seconds * 10**6 + rest.microseconds) * 1000])

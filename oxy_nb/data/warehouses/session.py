@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from oxy_nb.data.limits import watched
 from oxy_nb.errors import Cancelled
 from oxy_nb.run import Run
 
@@ -53,10 +54,7 @@ class Session:
             self.cancel()
 
     def supervise(self, work: Callable[[], T], run: Run) -> T:
-        """Do `work` in a thread, so that a silent server cannot outlast Stop or the time limit.
-
-        Raises `Cancelled` or `TimeoutError` for those.
-        """
+        """Do `work` in a thread, so that a silent server cannot outlast Stop or the time limit."""
         outcome: Future[T] = Future()
         woken, finished = threading.Event(), threading.Event()
 
@@ -75,12 +73,11 @@ class Session:
             while not finished.wait(0.2) and time.monotonic() < deadline:
                 self.stop()
 
-        with run.cancellation.calling(woken.set):
+        with watched(woken.set, self.timeout, run):
             threading.Thread(target=perform, name="oxy-nb-warehouse", daemon=True).start()
-            woken.wait(min(self.timeout, threading.TIMEOUT_MAX))
-        if finished.is_set():
-            return outcome.result()
-        threading.Thread(target=insist, name="oxy-nb-cancel", daemon=True).start()
-        finished.wait(WIND_DOWN_SECONDS)
-        run.cancellation.check()
-        raise TimeoutError
+            woken.wait()
+            if not finished.is_set():
+                threading.Thread(target=insist, name="oxy-nb-cancel", daemon=True).start()
+                finished.wait(WIND_DOWN_SECONDS)
+                raise Cancelled
+        return outcome.result()

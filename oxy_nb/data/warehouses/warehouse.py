@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -13,9 +13,12 @@ import pyarrow as pa
 
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.warehouses import WarehouseConfig
+from oxy_nb.data.guard import inner_query
+from oxy_nb.data.limits import within_size
 from oxy_nb.data.schema import Schema
+from oxy_nb.data.tokens import tokenize
 from oxy_nb.data.warehouses.arrow import combine
-from oxy_nb.data.warehouses.catalog import matches, tables_of
+from oxy_nb.data.warehouses.catalog import matching, tables_of
 from oxy_nb.data.warehouses.engine import Engine
 from oxy_nb.data.warehouses.registry import choose_engine
 from oxy_nb.data.warehouses.session import Session
@@ -71,7 +74,7 @@ class Warehouse:
                 ) from None
             self._described = known
         for name in self.config.discovery:
-            if not any(matches(table.dataset, name) for table in known.schema.tables):
+            if not matching({table.dataset for table in known.schema.tables}, [name]):
                 message = f"No table of `{self.config.name}` fits what is listed for `{name}`."
                 run.warn(self.config.located(message))
         return known.schema
@@ -84,16 +87,17 @@ class Warehouse:
         if self.config.dry_run_limit is not None:
             self.check_cost(sql, self.config.dry_run_limit, run)
         engine = self._current_engine()
+        sql = _without_semicolon(sql, engine.dialects(engine.url)[1])
 
         def read(session: Session) -> pa.Table:
             session.check()
             batches = []
             with closing(engine.batches(session, sql)) as arriving:
                 try:
-                    for batch in within_limits(arriving, self._files.defaults):
+                    for batch in within_size(arriving, self._files.defaults):
                         session.check()
                         batches.append(batch)
-                except _TooLarge:
+                except QueryError:
                     session.stop()
                     raise
             return combine(batches, engine.time_zone)
@@ -101,8 +105,13 @@ class Warehouse:
         return self._use(engine, run, read)
 
     def explain(self, sql: str, run: Run) -> None:
-        engine = self._current_engine()
-        self._use(engine, run, lambda session: engine.explain(session, sql))
+        engine, dialect = self._current_engine(), self.sqlglot_dialect
+        if tokenize(sql, dialect)[0].key in ("show", "describe", "desc"):
+            # These cannot be explained, and read no data.
+            self.fetch(sql, run)
+        else:
+            query = inner_query(sql, dialect)
+            self._use(engine, run, lambda session: engine.explain(session, query))
 
     def check_cost(self, sql: str, limit: int, run: Run) -> None:
         """Honour a `dry_run_limit`, in bytes, or refuse to run."""
@@ -161,10 +170,10 @@ class Warehouse:
         session = Session(self._files.defaults.query_timeout, run.warn)
         try:
             return session.supervise(lambda: self._transact(engine, session, work), run)
-        except TimeoutError:
+        except QueryError:
             if session.connection is None:
                 raise self._unreachable(engine, TimeoutError("It did not answer.")) from None
-            raise timed_out(session.timeout) from None
+            raise
 
     def _transact(self, engine: Engine, session: Session, work: Callable[[Session], T]) -> T:
         """Errors are raised outside `except`, since a driver's own may hold a password."""
@@ -192,6 +201,12 @@ class Warehouse:
 
     def _words(self, engine: Engine, error: Exception) -> str:
         return self._files.secrets.redact(engine.describe(error))
+
+
+def _without_semicolon(sql: str, dialect: str) -> str:
+    """Trino, for one, takes a final semicolon for a syntax error."""
+    words = [token for token in tokenize(sql, dialect) if token.key != ";"] if ";" in sql else []
+    return sql[words[0].start : words[-1].end] if words else sql
 
 
 def _begin(engine: Engine, session: Session, *, may_retry: bool = True) -> Any:
@@ -224,20 +239,3 @@ def _end(engine: Engine, session: Session, pooled: Any) -> bool:
     else:
         pooled.invalidate()
     return alive
-
-
-class _TooLarge(QueryError):
-    pass
-
-
-def within_limits(batches: Iterator[pa.Table], defaults: Any) -> Iterator[pa.Table]:
-    rows = size = 0
-    for batch in batches:
-        rows, size = rows + batch.num_rows, size + batch.nbytes
-        if rows > defaults.max_rows or size > defaults.max_result_size:
-            raise _TooLarge("The result is over `max_rows` or `max_result_size`. Add a LIMIT.")
-        yield batch
-
-
-def timed_out(seconds: float) -> QueryError:
-    return QueryError(f"The query was stopped after {seconds:g} s (`query_timeout`).")
