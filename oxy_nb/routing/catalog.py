@@ -57,6 +57,10 @@ class Catalog:
         return [path for path in self.listed if self.routes[path].is_agent]
 
     @cached_property
+    def has_guarded(self) -> bool:
+        return any(route.guarded for route in self.routes.values())
+
+    @cached_property
     def entries(self) -> list[Entry]:
         """What the `semantic` strategy matches on."""
         listed = set(self.listed)
@@ -201,5 +205,6 @@ def _entry(route: Route) -> Entry:
     def filled(texts: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(form for text in texts for form in embedding_texts(text, route.variables))
 
-    texts = (*filled(route.texts), *route.taught)
-    return Entry(route.path, texts, route.name, filled(route.exclusions))
+    description = filled((route.description,) if route.description else ())
+    examples = (*filled(route.examples), *route.taught)
+    return Entry(route.path, description, route.name, filled(route.exclusions), examples)

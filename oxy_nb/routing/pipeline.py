@@ -43,7 +43,8 @@ class Pipeline:
     def hints(self) -> tuple[str, ...]:
         """The SQL files that came near, for the agent that takes the question instead."""
         inquiry = self._inquiry
-        hits = inquiry.hits[: inquiry.router.top_k] if "semantic" in self._proposals else []
+        searched = "semantic" in inquiry.router.strategies and inquiry.catalog.has_guarded
+        hits = inquiry.hits[: inquiry.router.top_k] if searched else []
         near = [h.key for h in hits if h.similarity >= HINT_SIMILARITY and not h.excluded_by]
         paths = dict.fromkeys([*inquiry.passed_over, *near])
         return tuple(p for p in paths if inquiry.catalog.routes[p].kind == "query")[:MAX_HINTS]
@@ -66,11 +67,25 @@ class Pipeline:
         if not (self._earlier and inquiry.router.sticky_session):
             return None
         # A session keeps its agent, but a verified query still beats new SQL.
-        if "semantic" in inquiry.router.strategies and inquiry.verified:
-            if decision := self._try("semantic"):
-                return decision
+        if self._has_verified():
+            return self._try("semantic")
         reason = "The session stays with the agent that answered before."
         return self._decision("sticky", self._pinned(self._earlier, reason))
+
+    def _has_verified(self) -> bool:
+        """Whether `semantic` would run a SQL file or workflow that passes the guard."""
+        inquiry = self._inquiry
+        if "semantic" not in inquiry.router.strategies or not inquiry.catalog.has_guarded:
+            return False
+        threshold = inquiry.router.threshold
+        return bool(inquiry.verified) and semantic.propose(inquiry).confidence >= threshold
+
+    def _yields(self, strategy: str, route: str) -> bool:
+        """An agent's keyword takes a verified question only if `strategies` asks for that order."""
+        inquiry = self._inquiry
+        by_default = "strategies" not in inquiry.router.model_fields_set
+        by_rule = strategy in ("paths", "keywords") and not inquiry.catalog.routes[route].guarded
+        return by_default and by_rule and self._has_verified()
 
     def _follow_up(self) -> Decision | None:
         if self._earlier and self._answered_last and points_back(self._inquiry.question):
@@ -86,6 +101,10 @@ class Pipeline:
             reason += f" Confidence {proposal.confidence:.2f} is below the threshold, {threshold}."
         elif route:
             objection = inquiry.objection(route)
+            if self._yields(name, route):
+                reason += " But a verified query answers the whole question."
+                self._attempts.append(Attempt(name, proposal.confidence, reason))
+                return None
             if objection is None or proposal.confirmed:
                 verified = inquiry.catalog.routes[route].guarded and objection is None
                 return self._decision(name, proposal, verified)

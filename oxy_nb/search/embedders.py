@@ -27,6 +27,14 @@ ONNX_FILE = "onnx/model_quantized.onnx"
 # What the model was trained on; the rest of a longer text is not read.
 MAX_TOKENS = 256
 BATCH = 128
+ANCHORS = [
+    "When do the swallows fly south?",
+    "recipe for lentil soup",
+    "My violin has a broken string.",
+    "Explain how glaciers carve valleys",
+    "Who won the chess final?",
+    "the spelling of Latin verbs",
+]
 
 _loading = threading.Lock()
 _loaded: dict[str, Any] = {}
@@ -49,8 +57,22 @@ class Embedder:
         if not batches:
             return np.zeros((0, 0), np.float32)
         vectors = np.concatenate(batches)[:, : self.dimensions]
-        unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return unit
+        if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
+            raise ModelError("The embedding model gave an empty vector. Check `embed_model`.")
+        return unit(vectors)
+
+    @property
+    def is_default(self) -> bool:
+        return self.encode is _encode_onnx
+
+    def with_anchors(self, texts: list[str]) -> list[str]:
+        """Texts, and then those that show how alike another model finds unrelated things."""
+        return texts if self.is_default else texts + ANCHORS
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
 
 
 def local_embedder(config: EmbeddingConfig, files: ProjectFiles) -> Embedder:

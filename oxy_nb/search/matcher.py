@@ -2,52 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from oxy_nb.search.embedders import Vectors
+from oxy_nb.search.entries import Entry
+from oxy_nb.search.scorer import Hit, Scorer
 
-
-@dataclass(frozen=True)
-class Entry:
-    """Something to find by its `texts`. Its `name` counts as one more."""
-
-    key: str
-    texts: Sequence[str]
-    name: str = ""
-    exclusions: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Hit:
-    key: str
-    # From 0 to 1.
-    score: float
-    # The entry's text that is nearest.
-    text: str
-    similarity: float = 0.0
-    confidence: float = 0.0
-    excluded_by: str | None = None
+__all__ = ["Entry", "Hit", "Matcher"]
 
 
 @dataclass(frozen=True)
 class Matcher:
-    rows: list[tuple[str, str]]
-    vectors: Vectors
+    """For use within one run. A collection with no texts has no `scorer`."""
+
+    scorer: Scorer | None
     embed: Callable[[str], Vectors]
+    # Indexes everything again, for a model whose vectors have changed size under the same name.
+    rebuild: Callable[[], Scorer | None]
 
     def rank(self, question: str, limit: int) -> list[Hit]:
-        if not self.rows:
+        """The best entries, best first."""
+        if (scorer := self.scorer) is None:
             return []
-        similarities = self.vectors @ self.embed(question)
-        hits: dict[str, Hit] = {}
-        for row in np.argsort(-similarities):
-            key, text = self.rows[row]
-            score = float(np.clip(similarities[row], 0, 1))
-            hits.setdefault(key, Hit(key, score, text, score, score))
-        return list(hits.values())[:limit]
+        vector = self.embed(question)
+        if len(vector) != scorer.dimensions:
+            scorer = self.rebuild()
+        return scorer.rank(question, vector, limit)[0] if scorer else []
 
     def confusable(self) -> list[tuple[str, str, float]]:
-        return []
+        return self.scorer.confusable() if self.scorer else []

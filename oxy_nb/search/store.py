@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from oxy_nb import __version__
+from oxy_nb.config.storage import stamp, write_atomically
 from oxy_nb.events import Progress
 from oxy_nb.run import Run
 from oxy_nb.search.embedders import Embedder, Vectors
@@ -43,7 +46,8 @@ class Store:
         """Two processes with one Chroma folder open would corrupt it."""
         from filelock import FileLock, Timeout
 
-        self.folder.mkdir(parents=True, exist_ok=True)
+        if not self.folder.exists():
+            write_atomically(self.folder / ".gitignore", "*\n")
         lock = FileLock(self.folder / "index.lock")
         while not lock.is_locked:
             run.cancellation.check()
@@ -56,6 +60,28 @@ class Store:
         finally:
             lock.release()
 
+    def fitted(self, name: str, version: str) -> dict[str, Any] | None:
+        """What was worked out from these very vectors. Reading it spares opening Chroma."""
+        try:
+            if (self.folder / "chroma.stamp").read_text() != self._chroma_stamp():
+                return None
+            with np.load(self.folder / f"{name}.npz") as stored:
+                if str(stored["version"]) == f"{FORMAT} {__version__} {version}":
+                    return dict(stored)
+        except Exception:
+            # However the file is damaged, the answer is to make it again.
+            return None
+        return None
+
+    def keep_fitted(self, name: str, version: str, arrays: dict[str, Any]) -> None:
+        content = io.BytesIO()
+        np.savez(content, version=f"{FORMAT} {__version__} {version}", **arrays)
+        write_atomically(self.folder / f"{name}.npz", content.getvalue())
+        write_atomically(self.folder / "chroma.stamp", self._chroma_stamp())
+
+    def clear(self, name: str, run: Run) -> None:
+        self._use(name, {"format": FORMAT}, _read, run)
+
     def vectors(self, name: str, texts: Sequence[str], embedder: Embedder, run: Run) -> Vectors:
         """Make a collection hold just these texts, and give their vectors. Needs the lock."""
         wanted = {digest(text): text for text in texts}
@@ -65,12 +91,15 @@ class Store:
         found = dict(zip(new, embedder.embed([wanted[key] for key in new], run), strict=True))
         if len({len(vector) for vector in (known | found).values()}) > 1:
             # The same name now stands for a model of another size.
-            self._use(name, {}, _read, run)
+            self.clear(name, run)
             return self.vectors(name, texts, embedder, run)
         found |= known
         if wanted.keys() != known.keys():
             self._use(name, about, lambda collection: _write(collection, wanted, found), run)
         return np.array([found[digest(text)] for text in texts], np.float32)
+
+    def _chroma_stamp(self) -> str:
+        return str(stamp(self.folder / "chroma.sqlite3"))
 
     def _use(self, name: str, about: dict[str, Any], work: Callable[[Any], Any], run: Run) -> Any:
         try:
@@ -100,10 +129,10 @@ class Store:
         )
         with chromadb.PersistentClient(str(self.folder), settings) as client:
             options = {"embedding_function": None, "configuration": _UNSEARCHED}
-            collection = client.get_or_create_collection(name, metadata=about or None, **options)
-            if (collection.metadata or {}) != about:
+            collection = client.get_or_create_collection(name, metadata=about, **options)
+            if collection.metadata != about:
                 client.delete_collection(name)
-                collection = client.create_collection(name, metadata=about or None, **options)
+                collection = client.create_collection(name, metadata=about, **options)
             return work(collection)
 
 

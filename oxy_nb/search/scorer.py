@@ -1,0 +1,154 @@
+"""All that is worked out from a collection's vectors, so that a question is scored in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oxy_nb.cancellation import Cancellation
+from oxy_nb.search.confidence import Evidence, confidence
+from oxy_nb.search.embedders import Vectors, unit
+from oxy_nb.search.entries import Entry, Row
+from oxy_nb.search.ridge import Ridge
+from oxy_nb.search.spelling import Spelling
+
+# What each kind of row adds to its entry's centre.
+CENTRE_WEIGHTS = {"example": 1.0, "text": 1.0, "request": 1.0, "name": 0.4}
+# The direct score: similarity to the centre, to the nearest text, and in spelling.
+DIRECT_WEIGHTS = np.array([0.45, 0.2, 0.35], np.float32)
+# The regression's share of the score when every entry has examples.
+MOST_LEARNT = 0.9
+# Only the entries with the best direct scores are worth the regression.
+SHORTLIST = 24
+# What an unrelated entry scores, which stands in for the second where there is none.
+UNRELATED_SCORE = 0.05
+MAX_UNRELATED_SIMILARITY = 0.9
+MIN_EXCLUSION_SIMILARITY = 0.35
+EXCLUDED_SHARE = 0.2
+CONFUSABLE_SIMILARITY = 0.8
+MAX_CONFUSABLE = 50
+
+
+@dataclass(frozen=True)
+class Hit:
+    key: str
+    # From 0 to 1.
+    score: float
+    # The entry's text that is nearest in meaning, and how near.
+    text: str
+    similarity: float = 0.0
+    # For the best hit, how far to trust that it is the right one.
+    confidence: float = 0.0
+    # The entry's exclusion that is nearer than any of its texts.
+    excluded_by: str | None = None
+
+
+def fit(rows: Sequence[Row], vectors: Vectors, cancellation: Cancellation) -> dict[str, Any]:
+    """The arrays from which a `Scorer` is made. Any vectors past the rows' are of anchors."""
+    common = _common(vectors[len(rows) :])
+    vectors = unit(vectors[: len(rows)] - common)
+    owners = np.unique([row.entry for row in rows], return_inverse=True)[1]
+    weights = np.array([CENTRE_WEIGHTS.get(row.role, 0) for row in rows], np.float32)
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    centres = unit(np.add.reduceat(vectors * weights[:, None], starts))
+    spelling = Spelling.of([row.text for row in rows])
+    arrays = {"vectors": vectors, "centres": centres, "common": common, **vars(spelling)}
+    if any(row.role == "example" for row in rows):
+        taught = np.flatnonzero([row.role in ("example", "text", "name") for row in rows])
+        arrays |= vars(Ridge.fit(taught, owners, vectors, centres, spelling, cancellation))
+    return arrays
+
+
+def _common(anchors: Vectors) -> Vectors:
+    """The part that a model puts in every vector, beyond what the default model does.
+
+    Some models score unrelated texts 0.7. Without that part, one threshold suits them all.
+    """
+    common = np.zeros(anchors.shape[1], np.float32)
+    if len(anchors):
+        alike = float((anchors @ anchors.T)[np.triu_indices(len(anchors), 1)].mean())
+        if UNRELATED_SCORE < alike < MAX_UNRELATED_SIMILARITY:
+            # The anchors' mean is the common part, and some noise of their own.
+            mean = anchors.mean(axis=0)
+            common += mean * (alike - UNRELATED_SCORE) / float(mean @ mean)
+    return common
+
+
+class Scorer:
+    def __init__(
+        self, entries: Sequence[Entry], rows: Sequence[Row], arrays: Mapping[str, Any]
+    ) -> None:
+        self._rows = rows
+        self._vectors, self._centres = arrays["vectors"], arrays["centres"]
+        self._common = arrays["common"]
+        self._spelling = Spelling(*(arrays[name] for name in Spelling.__dataclass_fields__))
+        self._ridge = None
+        if "coefficients" in arrays:
+            self._ridge = Ridge(*(arrays[name] for name in Ridge.__dataclass_fields__))
+        owners = np.array([row.entry for row in rows])
+        self._starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        self._bounds = [*self._starts.tolist(), len(rows)]
+        self._keys = [entries[index].key for index in owners[self._starts]]
+        roles = np.array([row.role for row in rows])
+        # Added to similarities, these hide the rows that do not count from a maximum.
+        self._for = np.where(roles == "exclusion", -2, 0).astype(np.float32)
+        self._shown = self._for - (roles == "name")
+        self._against = -2 - self._for if self._for.any() else None
+        taught = np.maximum.reduceat(roles == "example", self._starts)
+        self._learnt = MOST_LEARNT * float(taught.mean())
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._vectors.shape[1])
+
+    def rank(self, question: str, vector: Vectors, limit: int) -> tuple[list[Hit], Evidence]:
+        vector = unit(vector - self._common)
+        meaning = self._vectors @ vector
+        spelling = self._spelling.similarities(question, len(meaning))
+        nearest = np.maximum.reduceat(meaning + self._for, self._starts)
+        spelt = np.maximum.reduceat(spelling + self._for, self._starts)
+        centre = self._centres @ vector
+        direct = DIRECT_WEIGHTS @ np.array([centre, nearest, spelt])
+        excluded = np.zeros(len(direct), bool)
+        if self._against is not None:
+            against = np.maximum.reduceat(meaning + self._against, self._starts)
+            excluded = against >= np.maximum(nearest, MIN_EXCLUSION_SIMILARITY)
+        shortlist = np.argsort(-direct, kind="stable")[: max(limit, SHORTLIST)]
+        scores = direct[shortlist]
+        if self._ridge:
+            scores += self._learnt * (self._ridge.scores(shortlist, meaning, spelling) - scores)
+        scores = np.where(excluded[shortlist], np.minimum(scores * EXCLUDED_SHARE, scores), scores)
+        order = np.argsort(-scores, kind="stable")
+        ranked, scores = shortlist[order].tolist(), scores[order].tolist()
+        best, second = ranked[0], max([*scores[1:2], UNRELATED_SCORE])
+        similarities = float(nearest[best]), float(centre[best]), float(spelt[best])
+        margin = max(scores[0] - second, 0)
+        evidence = Evidence(scores[0], margin, *similarities, self._learnt, len(self._keys))
+        shown, hits = meaning + self._shown, []
+        for entry, score in zip(ranked[:limit], scores, strict=False):
+            trust = confidence(evidence) if entry == best and not excluded[entry] else 0.0
+            exclusion = self._source(entry, meaning + self._against) if excluded[entry] else None
+            text, score = self._source(entry, shown), min(max(score, 0.0), 1.0)
+            hits.append(
+                Hit(self._keys[entry], score, text, float(nearest[entry]), trust, exclusion)
+            )
+        return hits, evidence
+
+    def confusable(self) -> list[tuple[str, str, float]]:
+        """Pairs of entries with a text each that are much alike, the most alike first."""
+        own = np.where([row.role in ("example", "text") for row in self._rows], 0, -2)
+        pairs = []
+        for entry, key in enumerate(self._keys[:-1]):
+            start, end = self._bounds[entry : entry + 2]
+            alike = self._vectors[start:end] @ self._vectors[end:].T + own[start:end, None]
+            later = np.maximum.reduceat(alike.max(0) + own[end:], self._starts[entry + 1 :] - end)
+            for other in np.flatnonzero(later >= CONFUSABLE_SIMILARITY):
+                pairs.append((key, self._keys[entry + 1 + other], min(float(later[other]), 1.0)))
+        return sorted(pairs, key=lambda pair: -pair[2])[:MAX_CONFUSABLE]
+
+    def _source(self, entry: int, similarities: Any) -> str:
+        start, end = self._bounds[entry : entry + 2]
+        return self._rows[start + int(similarities[start:end].argmax())].source
