@@ -1,0 +1,1 @@
+"""One file for each type of task; `runner.TASK_TYPES` lists them."""
