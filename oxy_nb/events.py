@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -56,3 +57,8 @@ class TaskChanged:
 
 
 Event = Progress | Notice | Decided | TableReady | TextStreamed | TaskChanged | Step
+
+
+def progress_only(listener: Callable[[Event], None]) -> Callable[[Event], None]:
+    """For work whose inner tables, prose and decisions are not what the person asked for."""
+    return lambda event: listener(event) if isinstance(event, Progress | Notice) else None

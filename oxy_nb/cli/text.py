@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from oxy_nb.results import Answer, Decision
 
 ROWS_SHOWN = 50
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

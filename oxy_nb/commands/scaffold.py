@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.models import LOCAL_MODEL
 from oxy_nb.config.storage import write_atomically
 from oxy_nb.config.yaml_source import dump_yaml
 from oxy_nb.errors import ProjectError
-from oxy_nb.resources import Resources
-from oxy_nb.run import Run
+from oxy_nb.llm.vendors import LOCAL, VENDORS
 
 MODEL_NAME = "default"
 
@@ -42,9 +41,11 @@ def write_new_files(root: Path, contents: Mapping[str, str | bytes]) -> Scaffold
 
 def models_section(model: str | None) -> str:
     """The `models` of a new config.yml, for `vendor:model_ref` or else the local model."""
-    if model is not None and ":" not in model:
-        raise ProjectError(f"Write the model as vendor:model_ref, such as openai:{model}.")
-    models = Resources(ProjectFiles(Path(__file__).parent)).models
-    config = models.resolve(model or f"local:{LOCAL_MODEL}", Run())
-    entry = config.model_dump(exclude_defaults=True) | {"name": MODEL_NAME}
+    vendor, _, model_ref = (model or f"{LOCAL}:{LOCAL_MODEL}").partition(":")
+    if not model_ref or vendor not in (*VENDORS, LOCAL):
+        known = ", ".join([*VENDORS, LOCAL])
+        raise ProjectError(f"Write the model as vendor:model_ref. The vendors are {known}.")
+    entry = {"name": MODEL_NAME, "vendor": vendor, "model_ref": model_ref}
+    if vendor != LOCAL and (variables := VENDORS[vendor].key_variables):
+        entry["key_var"] = next(filter(os.environ.get, variables), variables[0])
     return dump_yaml({"models": [entry]})

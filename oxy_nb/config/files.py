@@ -58,7 +58,14 @@ class ProjectFiles:
 
     @property
     def config(self) -> Config:
-        return self.load(CONFIG_FILE, Config.from_text) if self.has_config else Config()
+        return self.load(CONFIG_FILE, self._parse_config) if self.has_config else Config()
+
+    def _parse_config(self, text: str, path: str) -> Config:
+        config = Config.from_text(text, path)
+        # A key that is pasted into a question reaches the ledger before any model asks for it.
+        for model in config.models:
+            self.secrets.hide((model.key_var and self.secrets.get(model.key_var)) or "")
+        return config
 
     @property
     def defaults(self) -> Defaults:

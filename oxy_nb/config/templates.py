@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, wraps
 from types import TracebackType
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -26,6 +27,8 @@ from oxy_nb.errors import OxyError, ProjectError, located
 MAX_SECONDS = 3.0
 MAX_CHARACTERS = 20_000_000
 _MAX_EXPONENT_BITS = 100_000
+_PADDERS = {"batch", "center", "expandtabs", "indent", "ljust", "rjust", "slice", "zfill"}
+_FORMAT_WIDTH = re.compile(r"(?:%|\{[^{}]*:)\D{0,4}(\d{8,})")
 
 
 @dataclass(frozen=True)
@@ -107,19 +110,36 @@ class _Limiter(NodeTransformer):
         return nodes.Filter(node, "_sized", [], [], None, None, lineno=node.lineno)
 
 
-def _padding(pad: Callable[..., str]) -> Callable[..., str]:
-    def limited(text: Any, *args: Any, **kwargs: Any) -> str:
-        width = args[0] if args else kwargs.get("width", 0)
-        _check_size(width * (str(text).count("\n") + 1) if isinstance(width, int) else 0)
-        return pad(text, *args, **kwargs)
+def _check_growth(name: str, subject: Any, arguments: Iterable[Any]) -> None:
+    """Refuse one call that would fill the memory before its result could be measured."""
+    for argument in arguments:
+        if name in _PADDERS and isinstance(argument, int):
+            _check_size(argument * (str(subject).count("\n") + 1))
+        elif name in ("join", "replace") and isinstance(subject, Sized):
+            size = len(subject) * len(argument) if isinstance(argument, Sized) else 0
+            # Generous, because this bound is far above the real size for most text.
+            _check_size(size // 20)
+    if name == "format" and isinstance(subject, str):
+        for width in _FORMAT_WIDTH.findall(subject):
+            _check_size(int(width))
 
-    return limited
+
+def _bounded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    # A filter that Jinja marks this way is given a context before its subject.
+    skipped = int(hasattr(function, "jinja_pass_arg"))
+
+    @wraps(function)
+    def bounded(*args: Any, **kwargs: Any) -> Any:
+        _check_growth(name, args[skipped], [*args[skipped + 1 :], *kwargs.values()])
+        return function(*args, **kwargs)
+
+    return bounded
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
     """The environment behind every template. `finalize` turns a printed value into text."""
 
-    intercepted_binops = frozenset({"*", "**", "+"})
+    intercepted_binops = frozenset({"*", "**", "+", "%"})
 
     def __init__(self, finalize: Callable[..., Any] = show) -> None:
         super().__init__(undefined=_Undefined, finalize=finalize, optimized=False)
@@ -128,13 +148,13 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters.update(
             _timed=_timed,
             _sized=_sized,
-            center=_padding(self.filters["center"]),
-            indent=_padding(self.filters["indent"]),
             tojson=lambda value, indent=None: json.dumps(
                 value, indent=indent and 2, ensure_ascii=False, default=_as_json
             ),
             sqlquote=lambda value: "'" + show(value).replace("'", "''") + "'",
         )
+        for name in self.filters.keys() & {*_PADDERS, "format", "join", "replace"}:
+            self.filters[name] = _bounded(name, self.filters[name])
         self.compiled = lru_cache(maxsize=2048)(self.from_string)
 
     def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
@@ -150,13 +170,18 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def call(self, context: Any, callee: Any, /, *args: Any, **kwargs: Any) -> Any:
         _tick()
+        method = getattr(callee, "__wrapped__", callee)
+        if isinstance(text := getattr(method, "__self__", None), str):
+            _check_growth(method.__name__, text, args)
         return _sized(super().call(context, callee, *args, **kwargs))
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         for one, other in (left, right), (right, left):
             if operator == "*" and isinstance(one, Sized) and isinstance(other, int):
                 _check_size(len(one) * other)
-        if operator != "+" and isinstance(left, int) and isinstance(right, int):
+        if operator == "%":
+            _check_growth("format", left, ())
+        if "*" in operator and isinstance(left, int) and isinstance(right, int):
             factor = right if operator == "**" else 1
             if left.bit_length() * factor > _MAX_EXPONENT_BITS:
                 raise jinja2.TemplateError("it makes a number that is too large")

@@ -61,7 +61,8 @@ def _check_size(text: str, path: str) -> None:
     total = 0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):
-            total += sizes.get(event.anchor, 1)
+            holds_itself = any(anchor == event.anchor for anchor, _ in unclosed)
+            total += MAX_NODES if holds_itself else sizes.get(event.anchor, 1)
         elif isinstance(event, yaml.CollectionStartEvent):
             unclosed.append((event.anchor, total))
             total += 1
