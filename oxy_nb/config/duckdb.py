@@ -34,7 +34,7 @@ class DuckDBConfig(Section):
     type: Literal["duckdb"]
     dataset: str | None = None
     path: str | None = None
-    # By file name or pattern, relative to `dataset`.
+    # By name or pattern, relative to `dataset`; `book.xlsx/Sheet` names one sheet.
     files: dict[str, FileSettings] = Field(default_factory=dict)
     # These mark a DuckLake.
     schema_name: str | None = None
@@ -42,11 +42,11 @@ class DuckDBConfig(Section):
     filters: Any = None
     dry_run_limit: int | None = None
 
-    def settings_for(self, file: str) -> dict[str, Any]:
+    def settings_for(self, file: str, sheet: str = "") -> FileSettings:
         """The settings of every pattern that matches, a later one over an earlier one."""
-        return {
-            key: value
-            for pattern, settings in self.files.items()
-            if pattern == file or fnmatch(file.lower(), pattern.lower())
-            for key, value in settings.model_dump(exclude_unset=True).items()
-        }
+        names = [file.lower(), f"{file}/{sheet}".lower()]
+        merged: dict[str, Any] = {}
+        for pattern, settings in self.files.items():
+            if any(name == pattern.lower() or fnmatch(name, pattern.lower()) for name in names):
+                merged |= settings.model_dump(exclude_unset=True)
+        return FileSettings.model_validate(merged)

@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 class Database(Protocol):
     """It is given only SQL that has passed the guard, and enforces read-only again itself."""
 
-    dialect: str
-    sqlglot_dialect: str
+    @property
+    def dialect(self) -> str: ...
+
+    @property
+    def sqlglot_dialect(self) -> str: ...
 
     def schema(self, run: Run) -> Schema:
         """The tables. The same object is returned for as long as they are unchanged."""

@@ -23,7 +23,8 @@ from oxy_nb.data.binding import marked
 from oxy_nb.data.binding.placing import bind
 from oxy_nb.data.database import Database
 from oxy_nb.data.dataframe import to_dataframe
-from oxy_nb.data.schema import Schema
+from oxy_nb.data.duck.database import DuckDatabase
+from oxy_nb.data.schema import Schema, named_in
 from oxy_nb.errors import OxyError, ProjectError, QueryError, Unsupported
 from oxy_nb.events import TableReady
 from oxy_nb.results import Answer, Step
@@ -157,9 +158,7 @@ class Databases:
             Template(template) if isinstance(template, str) else template,
             {"now": clock(self._files.defaults), **names},
             target.sqlglot_dialect,
-            partial(target.column_types, run=run)
-            if hasattr(target, "column_types")
-            else partial(_column_types, target, run),
+            partial(_column_types, target, run),
         )
 
     def _guarded(self, sql: str, database: str | None, run: Run) -> Database:
@@ -182,8 +181,6 @@ class Databases:
 
 def _connect(config: DatabaseConfig | None, files: ProjectFiles) -> Database:
     if config is None or isinstance(config, DuckDBConfig):
-        from oxy_nb.data.duck.database import DuckDatabase
-
         return DuckDatabase(config, files)
     from oxy_nb.data.warehouses.warehouse import Warehouse
 
@@ -206,13 +203,11 @@ def _check_cost(database: Database, sql: str, limit: int, run: Run) -> None:
 
 
 def _column_types(database: Database, run: Run, sql: str) -> dict[str, str]:
-    words = set(re.findall(r"\w+", sql.lower()))
-    return {
-        column.name.lower(): column.type
-        for table in database.schema(run).tables
-        if words.issuperset(re.findall(r"\w+", table.name.rpartition(".")[2].lower()))
-        for column in table.columns
-    }
+    if isinstance(database, DuckDatabase):
+        tables = database.tables_in(sql, run)
+    else:
+        tables = named_in(sql, database.schema(run).tables)
+    return {column.name.lower(): column.type for table in tables for column in table.columns}
 
 
 def _distinct(table: str, column: str, limit: int, dialect: str) -> str:

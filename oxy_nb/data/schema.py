@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,3 +53,13 @@ class Schema:
         """Changes with the names and types, but not with the data."""
         shape = [(t.name, [(c.name, c.type) for c in t.columns]) for t in self.tables]
         return hashlib.sha256(repr((self.dialect, sorted(shape))).encode()).hexdigest()
+
+
+def named_in(sql: str, tables: Iterable[Table]) -> list[Table]:
+    """The tables whose names occur in some SQL."""
+    lowered = sql.lower()
+    words = set(re.findall(r"\w+", lowered))
+    names = ((table, table.name.rpartition(".")[2].lower()) for table in tables)
+    return [
+        t for t, name in names if name in words or (not name.isidentifier() and name in lowered)
+    ]

@@ -90,7 +90,7 @@ class _Binder:
 
     @cached_property
     def columns(self) -> Mapping[str, str]:
-        return self._columns(" ".join([self.text, *map(show, self.values)]))
+        return self._columns(self._fill(self.text, _word))
 
     def sql(self) -> str:
         parts, done = [], 0
@@ -255,6 +255,11 @@ def _unwrapped(value: Any) -> Any:
 def _is_sql_with_quotes(text: str) -> bool:
     """True for the author's `a', 'b`, which closes the quote that it is printed in."""
     return re.search(r"'\s*,\s*'", text) is not None and "--" not in text
+
+
+def _word(value: Any) -> str:
+    """Enough of a value to find the table that it may name."""
+    return text if re.fullmatch(r"[\w.]+", text := show(value)) else "x"
 
 
 def _string_part(value: Any) -> str:

@@ -14,6 +14,7 @@ from oxy_nb.config.templates import Sandbox, Template, render, show
 from oxy_nb.data.binding.marks import Authored, Composed, Slot, Text, keeping_marks
 
 _MARK_KEEPING = ("upper", "lower", "title", "capitalize")
+_NOTHING = Authored("")
 _PLACEHOLDER = re.compile(r"%s|%%")
 
 
@@ -50,7 +51,7 @@ def _glue(*operands: Any) -> str:
     return whole if any(isinstance(piece, Slot) for piece in pieces) else Authored(whole)
 
 
-def _join(items: Iterable[Any], d: Any = Authored(""), attribute: str | None = None) -> Composed:
+def _join(items: Iterable[Any], d: Any = _NOTHING, attribute: str | None = None) -> Composed:
     values = [item if attribute is None else _SANDBOX.getitem(item, attribute) for item in items]
     return Composed.of([piece for value in values for piece in (_piece(d), Slot(value))][1:])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from oxy_nb.config.storage import stamp
 from oxy_nb.data.duck.catalog import tables_of
 from oxy_nb.data.duck.engine import Cursor, Engine, Settings
 from oxy_nb.data.duck.quoting import quoted, text
-from oxy_nb.data.schema import Table
+from oxy_nb.data.schema import Table, named_in
 from oxy_nb.errors import DataError
 from oxy_nb.run import Run
 
@@ -44,6 +44,9 @@ class AttachedFile:
                 tables = tables_of(cursor)
             self._tables = version, self._tables[1] if tables == self._tables[1] else tables
         return self._tables[1]
+
+    def tables_in(self, sql: str, run: Run) -> Sequence[Table]:
+        return named_in(sql, self.tables(run))
 
     def has_table(self, name: str, run: Run) -> bool:
         return any(table.name.lower() == name.lower() for table in self.tables(run))
@@ -75,7 +78,7 @@ class AttachedFile:
         settings = Settings.of(self._files.defaults)
         if self._engine is None or self._engine.settings != settings:
             logs = ("", ".wal", ".wal.checkpoint", ".wal.recovery")
-            self._engine = Engine(settings, [f"{self._path}{suffix}" for suffix in logs])
+            self._engine = Engine(settings).confined([f"{self._path}{end}" for end in logs])
         attach = f"attach {text(self._path)} as {self._catalog} (type duckdb, read_only)"
         for _ in range(LOCK_RETRIES):
             try:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-import weakref
+import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Self
 
 import duckdb
 import pyarrow as pa
@@ -47,35 +48,31 @@ class Settings:
         return cls(int(defaults.memory_limit), defaults.time_zone)
 
 
-def connect(settings: Settings, spill: str, database: str = ":memory:") -> Cursor:
-    room = min(SPILL_FACTOR * settings.memory_limit, shutil.disk_usage(spill).free // 2)
-    limits = {"memory_limit": f"{settings.memory_limit}B", "temp_directory": spill}
-    connection = duckdb.connect(database, config=_OFFLINE | limits)
-    connection.execute(
-        f"set max_temp_directory_size = '{room}B';"
-        f"set global TimeZone = {text(settings.time_zone)};"
-        "set global lambda_syntax = 'ENABLE_SINGLE_ARROW';"
-        "set enable_progress_bar = false"
-    )
-    return connection
-
-
 class Engine:
-    """Its settings are locked, so a change of them or of its files takes a new engine."""
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.paths = settings, frozenset[str]()
+        # DuckDB makes the folder when it first spills, and removes it when it closes.
+        temporary = tempfile.gettempdir()
+        spill = f"{temporary}/oxy-nb-spill-{uuid.uuid4().hex}"
+        room = min(SPILL_FACTOR * settings.memory_limit, shutil.disk_usage(temporary).free // 2)
+        limits = {"memory_limit": f"{settings.memory_limit}B", "temp_directory": spill}
+        self.connection = duckdb.connect(":memory:", config=_OFFLINE | limits)
+        self.connection.execute(
+            f"set max_temp_directory_size = '{room}B';"
+            f"set global TimeZone = {text(settings.time_zone)};"
+            "set global lambda_syntax = 'ENABLE_SINGLE_ARROW'"
+        )
 
-    def __init__(
-        self, settings: Settings, paths: Collection[str] = (), folders: Collection[str] = ()
-    ) -> None:
-        self.settings, self.paths = settings, frozenset(paths)
-        spill = tempfile.mkdtemp(prefix="oxy-nb-spill-")
-        weakref.finalize(self, shutil.rmtree, spill, ignore_errors=True)
-        self.connection = connect(settings, spill)
+    def confined(self, paths: Collection[str] = (), folders: Collection[str] = ()) -> Self:
+        """Allow only these files, for good: other files or settings take a new engine."""
+        self.paths = frozenset(paths)
         self.connection.execute(
             f"set allowed_paths = [{', '.join(map(text, paths))}];"
             f"set allowed_directories = [{', '.join(map(text, folders))}];"
             "set enable_external_access = false;"
             "set lock_configuration = true"
         )
+        return self
 
     def cursor(self) -> Cursor:
         """A connection of its own for one query, so that what it registers dies with it."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from oxy_nb.data.tokens import Token, Tokens, tokenize
 
@@ -33,7 +34,7 @@ class Reference:
     is_file: bool = False
     # True for a reader with options of its own: the span is then only its paths.
     raw: bool = False
-    has_alias: bool = False
+    takes_alias: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,10 @@ def _found(tokens: Tokens) -> Iterator[Reference]:
         name = ".".join(part.text for part in tokens[index : last + 1 : 2])
         if not _is_cte(tokens, name, index):
             yield Reference(
-                token.start, tokens[last].end, (name,), has_alias=_has_alias(tokens, last)
+                token.start,
+                tokens[last].end,
+                (name,),
+                takes_alias=_takes_alias(tokens, index, last),
             )
 
 
@@ -80,7 +84,7 @@ def _is_cte(tokens: Tokens, name: str, index: int) -> bool:
 
 def _read(tokens: Tokens, index: int) -> Iterator[Reference]:
     function = tokens[index].key
-    if not function.startswith(("read_", "parquet_", "sniff_")):
+    if not function.startswith(("read_", "parquet_", "sniff_", "glob")):
         return
     first = last = index + 2
     if tokens.at(first).key == "[":
@@ -98,13 +102,13 @@ def _read(tokens: Tokens, index: int) -> Iterator[Reference]:
         yield Reference(tokens[first].start, tokens[last].end, names, is_file=True, raw=True)
         return
     span = tokens[index].start, tokens[end].end
-    yield Reference(*span, names, is_file=True, has_alias=_has_alias(tokens, end))
+    yield Reference(*span, names, is_file=True, takes_alias=_takes_alias(tokens, index, end))
 
 
 def _options(tokens: tuple[Token, ...]) -> dict[str, str]:
     options: dict[str, str] = {}
     name = ""
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in pairwise(tokens):
         if before.key == ",":
             options[name := token.text.lower()] = ""
         elif token.key not in ("=", ":=", "=>", ","):
@@ -120,6 +124,7 @@ _AFTER_TABLE = {
 }
 
 
-def _has_alias(tokens: Tokens, last: int) -> bool:
+def _takes_alias(tokens: Tokens, first: int, last: int) -> bool:
     after = tokens.at(last + 1)
-    return after.kind in ("word", "name") and after.key not in _AFTER_TABLE
+    has_one = after.kind in ("word", "name") and after.key not in _AFTER_TABLE
+    return not has_one and tokens.at(first - 1).key in ("from", "join", ",", "(")

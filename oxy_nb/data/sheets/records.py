@@ -1,0 +1,62 @@
+"""JSON and JSON Lines, typed by DuckDB from the whole file."""
+
+from __future__ import annotations
+
+from oxy_nb.data.duck.catalog import columns_of
+from oxy_nb.data.duck.quoting import exact_path, quoted, text
+from oxy_nb.data.sheets.columns import Reading, Typing
+from oxy_nb.data.sheets.delimited import as_utf8
+from oxy_nb.data.sheets.grid import Job
+from oxy_nb.data.sheets.layout import SAMPLE_ROWS
+from oxy_nb.data.sheets.sheet import Sheet
+from oxy_nb.errors import DataError
+
+MAX_OBJECT_BYTES = 256 * 2**20
+# Read again as text: DuckDB takes `31-01-24` for 2031, and drops the offset of a time.
+_DOUBTFUL = ("DATE", "TIMESTAMP", "VARCHAR", "JSON", "HUGEINT")
+_CREDENTIALS = {"private_key", "client_secret", "refresh_token"}
+
+
+def read_records(job: Job) -> list[Sheet]:
+    source, cursor = as_utf8(job), job.cursor
+    if not source.stat().st_size:
+        raise DataError("This file is empty.", job.file)
+    size = min(max(source.stat().st_size, 2**20), MAX_OBJECT_BYTES)
+    reader = f"read_json({exact_path(source)}, maximum_object_size={size}, hive_partitioning=false"
+    found = columns_of(cursor, f"from {reader}, sample_size = -1)")
+    if _CREDENTIALS.intersection(column.name for column in found):
+        raise DataError("This file holds credentials, so it is no table.", job.file)
+    doubtful = [c for c in found if c.type.startswith(_DOUBTFUL) and not c.type.endswith("]")]
+    types = (f"{text(c.name)}: {text('VARCHAR' if c in doubtful else c.type)}" for c in found)
+    # DuckDB gives a file of bare values the one column `json`.
+    records = "false" if [column.name for column in found] == ["json"] else "true"
+    cursor.execute(
+        f"create temp table records({', '.join(f'c{i}' for i in range(len(found)))}) as "
+        f"from {reader}, records = {records}, columns = {{{', '.join(types)}}})"
+    )
+
+    sources = [f"c{found.index(column)}" for column in doubtful]
+    query = f"select {', '.join(sources) or 1} from records limit {SAMPLE_ROWS}"
+    sample = cursor.execute(query).fetchall()
+    readings = {
+        column: Reading(
+            column.name,
+            source,
+            [row[index] or "" for row in sample],
+            only_dates=column.type not in ("JSON", "HUGEINT"),
+        )
+        for index, (column, source) in enumerate(zip(doubtful, sources, strict=True))
+    }
+    rows = "(select *, rowid + 1 as place from records)"
+    typing = Typing(cursor, rows, job.file, job.settings, ",")
+    typing.apply(list(readings.values()))
+
+    parquet = f"{job.prefix}.parquet"
+    selected = ", ".join(
+        f"{readings[column].sql if column in readings else f'c{index}'} as {quoted(column.name)}"
+        for index, column in enumerate(found)
+    )
+    copy = f"copy (select {selected} from records) to {text(parquet)} (format parquet)"
+    (count,) = cursor.execute(copy).fetchall()[0]
+    columns = columns_of(cursor, f"from read_parquet({exact_path(parquet)}, hive_partitioning=0)")
+    return [Sheet("", parquet, columns, count, tuple(typing.notes))]
