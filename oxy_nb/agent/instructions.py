@@ -12,7 +12,7 @@ from oxy_nb.agent.briefing.source import Sources
 from oxy_nb.agent.context import contexts, tools
 from oxy_nb.agent.databases import databases
 from oxy_nb.agent.tools.registry import rendered
-from oxy_nb.agent.tools.sql import SQL_TOOLS, database_of
+from oxy_nb.agent.tools.sql import SQL_TOOLS, database_of, may_see_rows
 from oxy_nb.agent.tools.tool import ToolContext
 from oxy_nb.agent.tools.toolbox import routing_instructions
 from oxy_nb.config.agents import AgentFile
@@ -51,7 +51,7 @@ def write_instructions(
 ) -> Instructions:
     files = resources.files
     context = ToolContext(file, call.question, resources, run, names)
-    briefing = Briefing(_sql_tools(context), call, Sources(resources, run))
+    briefing = Briefing(_sql_tools(context), call, Sources(resources, run, may_see_rows(file)))
     names = {
         "context": contexts(file, files, run),
         "databases": databases(files, briefing.describe, run),

@@ -57,10 +57,12 @@ def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> An
         context = ToolContext(file, call.question, resources, run, names, cleanup=cleanup)
         loop = _Loop(context, write_instructions(file, call, names, resources, run))
         try:
-            return loop.answer()
+            answer = loop.answer()
         except OxyError as error:
             error.partial = error.partial or loop.work_so_far()
             raise
+    run.warn(*answer.warnings)
+    return answer
 
 
 class _Loop:
@@ -114,7 +116,7 @@ class _Loop:
         last = next((a for a in answers if a.df is not None), None)
         last = last or next((a for a in answers if a.sql), Answer())
         chart = next((a.chart for a in answers if a.chart is not None), None)
-        return Answer("", last.df, last.sql, chart, database=last.database)
+        return Answer("", last.df, last.sql, chart, database=last.database, warnings=last.warnings)
 
     def _ask(self) -> Reply:
         request = replace(self.request, messages=tuple(self.messages))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -64,6 +64,10 @@ class Catalog:
 
     def column(self, table: Table, name: str) -> Column | None:
         return self._columns[table.name].get(name.lower())
+
+    def column_names(self, table: Table) -> Set[str]:
+        """In lower case."""
+        return self._columns[table.name].keys()
 
     @cached_property
     def _by_name(self) -> dict[str, list[Table]]:

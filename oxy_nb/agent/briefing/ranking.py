@@ -10,7 +10,7 @@ from heapq import nlargest
 from oxy_nb.agent.briefing.catalog import Catalog
 from oxy_nb.agent.briefing.joins import table_words
 from oxy_nb.agent.briefing.source import Source
-from oxy_nb.agent.briefing.words import content_words, name_words
+from oxy_nb.agent.briefing.words import content_words, name_words, stem
 from oxy_nb.data.schema import Table
 from oxy_nb.errors import Cancelled, OxyError
 from oxy_nb.search.matcher import Entry
@@ -39,27 +39,18 @@ class _Index:
                 (name, max(len(name) ** -0.7 if name else 0, COLUMN_WEIGHT)),
             ):
                 for word in words:
-                    self.postings[_stem(word)][table.name] = weight
+                    self.postings[stem(word)][table.name] = weight
             listed = ", ".join(" ".join(column) for column in columns[:MAX_COLUMNS_EMBEDDED])
             text = f"{' '.join(name)}: {notes.description[:200]} {listed}"
             self.entries.append(Entry(table.name, (text,)))
 
     def scores(self, text: str) -> dict[str, float]:
         scores: dict[str, float] = defaultdict(float)
-        for word in sorted(set(map(_stem, content_words(text.replace("_", " "))))):
+        for word in sorted(set(map(stem, content_words(text.replace("_", " "))))):
             tables = self.postings.get(word, {})
             for table, weight in tables.items():
                 scores[table] += weight * math.log(1 + len(self.entries) / len(tables))
         return scores
-
-
-def _stem(word: str) -> str:
-    """Enough that `admitted` finds `admit`, and `offered` finds `offering`."""
-    for suffix in "ation", "ment", "ing", "ed", "er", "e":
-        if word.endswith(suffix) and len(word) - len(suffix) >= 4:
-            word = word.removesuffix(suffix)
-            break
-    return word[:-1] if len(word) > 4 and word[-1] == word[-2] else word
 
 
 def ranked_tables(text: str, source: Source) -> list[Table]:

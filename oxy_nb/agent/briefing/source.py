@@ -47,15 +47,15 @@ def _paths_by_run(resources: Resources) -> WeakKeyDictionary[object, dict[Kind |
 class Sources:
     """The databases as one agent sees them while it answers one question."""
 
-    def __init__(self, resources: Resources, run: Run) -> None:
+    def __init__(self, resources: Resources, run: Run, may_see_rows: bool = True) -> None:
         self.resources, self.run = resources, run
+        self.private = not may_see_rows or resources.files.defaults.share_with_model == "schema"
         self._sources: dict[str | None, Source] = {}
 
     def get(self, database: str | None) -> Source:
         """Raises `DataError` or `ProjectError` if the database is not there."""
         if (name := self.resources.databases.name(database)) not in self._sources:
-            models = self.paths("semantic model")
-            self._sources[name] = Source(name, self.resources, self.run, models)
+            self._sources[name] = Source(name, self)
         return self._sources[name]
 
     def paths(self, kind: Kind) -> list[str]:
@@ -70,14 +70,13 @@ class Sources:
 
 
 class Source:
-    def __init__(
-        self, database: str | None, resources: Resources, run: Run, models: Sequence[str]
-    ) -> None:
-        """`models` are the paths of the project's semantic models."""
+    def __init__(self, database: str | None, sources: Sources) -> None:
+        resources, run = sources.resources, sources.run
         self.database, self.resources, self.run = database, resources, run
-        self.private = resources.files.defaults.share_with_model == "schema"
+        # If so, no value from the data may be put into anything that a model reads.
+        self.private = sources.private
         schema = resources.databases.schema(database, run)
-        found = _semantic_models(database, models, resources.files, run)
+        found = _semantic_models(database, sources.paths("semantic model"), resources.files, run)
         cache = resources.shared(_known_by_database)
         known = cache.get(database)
         if known is None or not _still_holds(known, schema, found):

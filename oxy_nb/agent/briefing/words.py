@@ -36,3 +36,13 @@ def name_words(name: str) -> tuple[str, ...]:
 
 def content_words(text: str) -> list[str]:
     return [singular(w) for w in _WORD.findall(text.casefold()) if w not in STOP_WORDS]
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str) -> str:
+    """Enough that `admitted` finds `admit`, and `offered` finds `offering`."""
+    for suffix in "ation", "ment", "ing", "ed", "er", "e":
+        if word.endswith(suffix) and len(word) - len(suffix) >= 4:
+            word = word.removesuffix(suffix)
+            break
+    return word[:-1] if len(word) > 4 and word[-1] == word[-2] else word
