@@ -67,7 +67,9 @@ class NotebookConsole:
         routes = project.new_run(self.event).execute(
             lambda run: project.routers.routes(router, run)
         )
-        rows = [{"route": route.path, "description": route.description} for route in routes]
+        rows = [
+            {"route": r.path, "answers": r.description or "; ".join(r.examples[:3])} for r in routes
+        ]
         view = self._view()
         view.output.draw(Card.of(_listing(rows), LISTED_ROWS))
         self._inspect(view, router, None)

@@ -35,10 +35,10 @@ class OxyMagics(Magics, Settings):
         super().__init__(shell)
         self.workspace = Workspace(shell, self)
 
-    @line_cell_magic
+    @line_cell_magic("agent")
     @needs_local_scope
     @no_var_expand
-    def agent(
+    def ask(
         self,
         line: str,
         cell: str | None = None,

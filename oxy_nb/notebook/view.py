@@ -76,7 +76,12 @@ class AnswerView:
         question = self.question = replace(self.question, route=route)
         cancellation = Cancellation()
         self._kept = kept
-        self.card = Card(self.card.page_size, clicked=True, pin=None if kept else route)
+        self.card = Card(
+            self.card.page_size,
+            clicked=True,
+            after_abstaining=self.card.after_abstaining or self.card.decision is not None,
+            pin=None if kept else route,
+        )
         self.begin()
         if kit := self._new_controls():
             kit.on_close(cancellation.cancel)

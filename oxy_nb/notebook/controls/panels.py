@@ -62,8 +62,17 @@ def routes(kit: Kit, view: AnswerView) -> list[Any]:
             view.reroute(route, undo_teaching(lasting, view.project, router, question, route))
 
     choices = Choices(kit, view.project, router, view.reroute, taught)
-    choices.show(question, decision.candidates, decision.route)
-    return [choices.widget]
+
+    def show() -> None:
+        # A route that a person chose was compared with no other.
+        ranked, project = decision, view.project
+        if decision.strategy == "manual":
+            ranked = project.routers.preview(router, question, project.new_run())
+        choices.show(question, ranked.candidates, decision.route)
+
+    message = kit.html(None)
+    reporting(message, show)()
+    return [choices.widget, message]
 
 
 def keep(kit: Kit, view: AnswerView) -> list[Any]:

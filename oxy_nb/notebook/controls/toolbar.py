@@ -40,8 +40,10 @@ class Toolbar:
         if asked and answer.sql and not (answer.verified or card.error):
             self._add(panels.keep, "Save as verified", "Keep this SQL as a verified query")
         if self._row or answer.steps or card.decision:
-            took = answer.seconds and tag("span.quiet", duration(answer.seconds), title="Time")
-            last = [stylesheet("controls.css"), sql_buttons(answer), took or None]
+            # The card gives the time only of a run that called a model.
+            untold = answer.seconds and not answer.usage.model_calls
+            took = tag("span.quiet", duration(answer.seconds), title="Time") if untold else None
+            last = [stylesheet("controls.css"), sql_buttons(answer), took]
             self._row.append(self._kit.html(last, "oxy-last"))
         if asked and card.decision:
             self._toggle(panels.routes)

@@ -10,7 +10,18 @@ from oxy_nb.events import Progress
 from oxy_nb.notebook.lines import quoted
 from oxy_nb.notebook.render import decision as decisions
 from oxy_nb.notebook.render import steps
-from oxy_nb.notebook.render.markup import Content, Html, between, clip, code, fold, join, prose, tag
+from oxy_nb.notebook.render.markup import (
+    Content,
+    Html,
+    between,
+    clip,
+    code,
+    fold,
+    join,
+    prose,
+    spaced,
+    tag,
+)
 from oxy_nb.notebook.render.table import Page
 
 if TYPE_CHECKING:
@@ -50,8 +61,8 @@ def card_html(card: Card) -> Html:
     if answer.decision:
         head.append(decisions.destination(answer.decision))
     return tag(
-        "div.card.chosen-since" if card.clicked else "div.card",
-        bool(head) and tag("p.head", between(" ", head)),
+        "div.card.chosen-since" if card.after_abstaining else "div.card",
+        bool(head) and tag("p.head", spaced(head)),
         decisions.values(answer.variables),
         [tag("p.note", notice) for notice in card.notices],
         _tasks(card),
@@ -77,7 +88,7 @@ def _afterword(card: Card) -> Content:
     )
     pin = card.pin and not card.error and tag("code", f"--route {quoted(card.pin)}")
     return [
-        pin and tag("p.note", "To pin this route, add ", pin, " to the cell's %%agent line."),
+        pin and tag("p.note", "To pin this route, add ", pin, " to the %%agent line."),
         steps.diffs(answer.steps),
         folds and tag("div.folds", folds),
     ]

@@ -32,6 +32,8 @@ class Card:
     error: str | None = None
     # True if a click drew this card, after its cell had ended.
     clicked: bool = False
+    # True if that cell ended because the router abstained.
+    after_abstaining: bool = False
     # The route that `--route` must name for the cell to give this answer again.
     pin: str | None = None
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from oxy_nb.notebook.render.markup import Content, Html, between, clip, join, tag
+from oxy_nb.notebook.render.markup import Content, Html, between, clip, join, spaced, tag
 from oxy_nb.notebook.render.table import grid
 from oxy_nb.results import Candidate, Decision
 
 MAX_CANDIDATES = 5
-_CHOSEN_BY = {"manual": "chosen by you", "fallback": "the fallback", "sticky": "the earlier agent"}
+_CHOSEN_BY = {
+    "manual": "chosen by a person",
+    "fallback": "the fallback",
+    "sticky": "the earlier agent",
+}
 
 
 def badge(text: str, tone: str) -> Html:
@@ -34,9 +38,7 @@ def how(decision: Decision) -> str:
 
 
 def destination(decision: Decision) -> Html:
-    return join(
-        between(", ", map(path, routes_of(decision))), " ", tag("span.quiet", how(decision))
-    )
+    return spaced([*map(path, routes_of(decision)), tag("span.quiet", how(decision))])
 
 
 def headline(decision: Decision) -> Html:
@@ -44,7 +46,7 @@ def headline(decision: Decision) -> Html:
         label = badge("No route fits", "caution")
     else:
         label = badge("✓ Verified", "good") if decision.verified else badge("Routed", "plain")
-    return tag("p.head", label, " ", destination(decision))
+    return tag("p.head", spaced([label, destination(decision)]))
 
 
 def values(variables: Mapping[str, Any]) -> Html | None:
@@ -52,7 +54,7 @@ def values(variables: Mapping[str, Any]) -> Html | None:
         tag("span.chip", tag("span.quiet", name, " = "), clip(str(value), 200))
         for name, value in variables.items()
     ]
-    return tag("p.values", between(" ", chips)) if chips else None
+    return tag("p.values", spaced(chips)) if chips else None
 
 
 def warnings(messages: Iterable[str]) -> Html:
@@ -62,21 +64,25 @@ def warnings(messages: Iterable[str]) -> Html:
 def explanation(decision: Decision) -> Html:
     """The reason, the parts of a split question, and what each strategy made of it."""
     parts = [tag("li", f"“{part.question}” → ", path(part.route)) for part in decision.parts]
-    attempts = [
-        tag(
-            "li.decided" if attempt.decided else "li",
-            tag("b", "✓ " if attempt.decided else "– ", attempt.strategy),
-            " ",
-            tag("span", attempt.reason),
-        )
-        for attempt in decision.attempts
-    ]
-    repeated = any(attempt.reason == decision.reason for attempt in decision.attempts)
+    attempts, said = [], list[str]()
+    for attempt in decision.attempts:
+        name = tag("b", "✓ " if attempt.decided else "– ", attempt.strategy)
+        why = tag("span", _without(said, attempt.reason) or attempt.reason)
+        attempts.append(tag("li.decided" if attempt.decided else "li", name, " ", why))
+        said.append(attempt.reason)
+    reason = _without(said, decision.reason)
     return join(
-        bool(decision.reason) and not repeated and tag("p", decision.reason),
+        reason and tag("p", reason),
         bool(parts) and tag("ul", parts),
         bool(attempts) and tag("ul.attempts", attempts),
     )
+
+
+def _without(said: list[str], reason: str) -> str:
+    """A reason quotes the earlier ones, which are in view already."""
+    for earlier in reversed(said):
+        reason = reason.replace(earlier, "")
+    return reason.strip()
 
 
 def score(value: float) -> Html:

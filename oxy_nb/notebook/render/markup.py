@@ -64,6 +64,11 @@ def between(separator: str, contents: Iterable[Content]) -> Html:
     return Html(join(separator).join(filter(None, map(join, contents))))
 
 
+def spaced(contents: Iterable[Content]) -> Html:
+    """Items that the styles set apart, and a dot where there are no styles."""
+    return between(tag("span.separator", " · "), contents)
+
+
 def fold(title: Content, *contents: Content, open: bool = False) -> Html:
     body = tag("div.folded", *contents)
     return tag("details", tag("summary", title), body, open="" if open else None)
