@@ -31,9 +31,13 @@ class Evidence(NamedTuple):
 
 
 MOST_ENTRIES = 150
-WEIGHTS = [0.0, 5, 0, 4, 0, 0, 0, -4] * 2
+WEIGHTS = [
+    *[-6.05, 10.96, 0.18, 4.56, 2.83, -0.19, -0.64, -4.94],
+    *[-5.79, 9.57, 5.36, 2.18, 1.26, -0.08, -0.45, -4.23],
+]
 
 
 def confidence(evidence: Evidence) -> float:
     odds = sum(w * x for w, x in zip(WEIGHTS, evidence.features(), strict=True))
-    return 1 / (1 + math.exp(-odds))
+    # The data hold no twin routes, between which even a word-for-word match cannot choose.
+    return min(1 / (1 + math.exp(-odds)), 0.25 + 10 * evidence.margin)

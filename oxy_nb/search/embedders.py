@@ -48,6 +48,9 @@ class Embedder:
     dimensions: int | None = None
 
     def embed(self, texts: Sequence[str], run: Run) -> Vectors:
+        if len(distinct := list(dict.fromkeys(texts))) < len(texts):
+            places = {text: place for place, text in enumerate(distinct)}
+            return self.embed(distinct, run)[[places[text] for text in texts]]
         batches = []
         for start in range(0, len(texts), BATCH):
             run.cancellation.check()

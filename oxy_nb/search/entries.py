@@ -12,6 +12,12 @@ MAX_RESTATED_ENTRIES = 500
 MAX_RESTATED_CHARACTERS = 600
 ENOUGH_EXAMPLES = 3
 _CLAUSE_END = re.compile(r"[.,;:!?]\s|\band\b|\n")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_FILLER = re.compile(
+    "about|all|also|and|any|are|can|for|from|has|have|how|into|its|just|like|more|not|other|our|"
+    "such|than|that|the|their|them|then|these|they|this|use|using|was|what|when|which|who|will|"
+    "with|you|your"
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Row(NamedTuple):
     """One text to embed, for the entry at an index."""
 
     entry: int
-    role: Literal["example", "text", "name", "request", "clause", "exclusion"]
+    role: Literal["example", "text", "name", "request", "clause", "word", "exclusion"]
     text: str
     # The author's text that this was made from.
     source: str
@@ -54,4 +60,6 @@ def _rows(index: int, entry: Entry, restate: bool) -> Iterator[Row]:
                 yield Row(index, "request", f"Can you help me? {text}", text)
                 clauses = (clause.strip() for clause in _CLAUSE_END.split(text))
                 yield from (Row(index, "clause", c, text) for c in clauses if len(c) > 2)
+                words = _WORD.findall(f"{text} {name}".lower())
+                yield from (Row(index, "word", w, text) for w in words if not _FILLER.fullmatch(w))
     yield from (Row(index, "exclusion", text, text) for text in entry.exclusions)

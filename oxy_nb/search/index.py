@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _Reuse = Literal["fit", "vectors", "nothing"]
 
 SCORERS_KEPT = 32
+OXY_DEFAULT_MODEL = "text-embedding-3-small"
 
 
 class _Kept(NamedTuple):
@@ -43,7 +44,7 @@ class Search:
 
     def embed(self, texts: Sequence[str], config: EmbeddingConfig | None, run: Run) -> Vectors:
         """One unit row for each text."""
-        return self._embedder(config or EmbeddingConfig()).embed(texts, run)
+        return self._embedder(config or EmbeddingConfig(), run).embed(texts, run)
 
     def matcher(
         self,
@@ -54,7 +55,7 @@ class Search:
     ) -> Matcher:
         """The vectors are stored under `collection`, or with `None` only in memory."""
         settings = config or EmbeddingConfig()
-        embedder = self._embedder(settings)
+        embedder = self._embedder(settings, run)
         return Matcher(
             self._scorer(collection, list(entries), settings, run, "fit"),
             lambda question: embedder.embed([question], run)[0],
@@ -77,7 +78,15 @@ class Search:
 
         return Models(self._files)
 
-    def _embedder(self, config: EmbeddingConfig) -> Embedder:
+    def _embedder(self, config: EmbeddingConfig, run: Run) -> Embedder:
+        if config.embed_model == OXY_DEFAULT_MODEL and not (config.api_key or config.api_url):
+            variable = config.key_var or "OPENAI_API_KEY"
+            if not self._files.secrets.get(variable):
+                message = (
+                    f"{variable} is not set, so our own model stands in for {OXY_DEFAULT_MODEL}."
+                )
+                run.warn(config.located(message, "embed_model"))
+                config = EmbeddingConfig()
         if not config.uses_api:
             return local_embedder(config, self._files)
         identity = f"{config.embed_model} {config.n_dims} {digest(config.api_url or '')}"
@@ -91,7 +100,7 @@ class Search:
         run: Run,
         reuse: _Reuse,
     ) -> Scorer | None:
-        embedder = self._embedder(config)
+        embedder = self._embedder(config, run)
         key = collection, embedder.identity, config.db_path
         with self._lock:
             for kept in self._kept:
@@ -113,7 +122,7 @@ class Search:
     def _stored(
         self, collection: str, rows: list[Row], config: EmbeddingConfig, run: Run, reuse: _Reuse
     ) -> dict[str, Any] | None:
-        embedder, name = self._embedder(config), collection_name(collection)
+        embedder, name = self._embedder(config, run), collection_name(collection)
         version = digest(json.dumps([embedder.identity, rows]))
         try:
             store = Store(self._folder(config, run))

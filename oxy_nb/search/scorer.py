@@ -17,8 +17,8 @@ from oxy_nb.search.spelling import Spelling
 
 # What each kind of row adds to its entry's centre.
 CENTRE_WEIGHTS = {"example": 1.0, "text": 1.0, "request": 1.0, "name": 0.4}
-# The direct score: similarity to the centre, to the nearest text, and in spelling.
-DIRECT_WEIGHTS = np.array([0.45, 0.2, 0.35], np.float32)
+# The direct score: similarity to the centre, to the nearest text and word, and in spelling.
+DIRECT_WEIGHTS = np.array([0.36, 0.16, 0.23, 0.25], np.float32)
 # The regression's share of the score when every entry has examples.
 MOST_LEARNT = 0.9
 # Only the entries with the best direct scores are worth the regression.
@@ -54,7 +54,7 @@ def fit(rows: Sequence[Row], vectors: Vectors, cancellation: Cancellation) -> di
     weights = np.array([CENTRE_WEIGHTS.get(row.role, 0) for row in rows], np.float32)
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     centres = unit(np.add.reduceat(vectors * weights[:, None], starts))
-    spelling = Spelling.of([row.text for row in rows])
+    spelling = Spelling.of(["" if row.role == "word" else row.text for row in rows])
     arrays = {"vectors": vectors, "centres": centres, "common": common, **vars(spelling)}
     if any(row.role == "example" for row in rows):
         taught = np.flatnonzero([row.role in ("example", "text", "name") for row in rows])
@@ -77,6 +77,11 @@ def _common(anchors: Vectors) -> Vectors:
     return common
 
 
+def _only(counted: Any) -> Vectors:
+    """Added to similarities, this hides the rows that do not count from a maximum."""
+    return np.where(counted, 0, -4).astype(np.float32)
+
+
 class Scorer:
     def __init__(
         self, entries: Sequence[Entry], rows: Sequence[Row], arrays: Mapping[str, Any]
@@ -93,10 +98,10 @@ class Scorer:
         self._bounds = [*self._starts.tolist(), len(rows)]
         self._keys = [entries[index].key for index in owners[self._starts]]
         roles = np.array([row.role for row in rows])
-        # Added to similarities, these hide the rows that do not count from a maximum.
-        self._for = np.where(roles == "exclusion", -2, 0).astype(np.float32)
+        self._for = _only((roles != "exclusion") & (roles != "word"))
         self._shown = self._for - (roles == "name")
-        self._against = -2 - self._for if self._for.any() else None
+        self._words = _only(roles == "word")
+        self._against = _only(roles == "exclusion") if "exclusion" in roles else None
         taught = np.maximum.reduceat(roles == "example", self._starts)
         self._learnt = MOST_LEARNT * float(taught.mean())
 
@@ -111,7 +116,9 @@ class Scorer:
         nearest = np.maximum.reduceat(meaning + self._for, self._starts)
         spelt = np.maximum.reduceat(spelling + self._for, self._starts)
         centre = self._centres @ vector
-        direct = DIRECT_WEIGHTS @ np.array([centre, nearest, spelt])
+        word = np.maximum.reduceat(meaning + self._words, self._starts)
+        word = np.where(word < -1, centre, word)
+        direct = DIRECT_WEIGHTS @ np.array([centre, nearest, word, spelt])
         excluded = np.zeros(len(direct), bool)
         if self._against is not None:
             against = np.maximum.reduceat(meaning + self._against, self._starts)
@@ -139,7 +146,7 @@ class Scorer:
 
     def confusable(self) -> list[tuple[str, str, float]]:
         """Pairs of entries with a text each that are much alike, the most alike first."""
-        own = np.where([row.role in ("example", "text") for row in self._rows], 0, -2)
+        own = _only([row.role in ("example", "text") for row in self._rows])
         pairs = []
         for entry, key in enumerate(self._keys[:-1]):
             start, end = self._bounds[entry : entry + 2]
