@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -87,7 +88,8 @@ class Catalog:
 
     def _list(self, entry: RouteConfig) -> list[str]:
         paths = self._expand(entry.src)
-        if paths is None:
+        # A folder with a .gitkeep is empty on purpose, until queries are saved in it.
+        if paths is None and not self._files.stamp(f"./{posixpath.dirname(entry.src)}/.gitkeep"):
             message = f"The route `{entry.src}` matches no file. Paths start at the project's root."
             self._problems.append(entry.located(message) if entry.line() else self._at(message))
         paths = [path for path in paths or () if self._add(path)]

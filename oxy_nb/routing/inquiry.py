@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from oxy_nb.config.variables import resolve_variables
-from oxy_nb.errors import Cancelled, OxyError
+from oxy_nb.errors import Cancelled, ModelError, OxyError
 from oxy_nb.resources import Resources
 from oxy_nb.results import Candidate, Part
 from oxy_nb.routing.catalog import Catalog
@@ -66,6 +66,17 @@ class Inquiry:
             catalog.collection, catalog.entries, catalog.embedding, self.run
         )
         return matcher.rank(self.question, self.router.top_k * self.router.factor)
+
+    @cached_property
+    def nearby(self) -> list[Hit]:
+        """The nearest routes, to show or hint at beside a decision that does not need them."""
+        if "semantic" not in self.router.strategies:
+            return []
+        try:
+            return self.hits[: self.router.top_k]
+        except ModelError as error:
+            self.run.warn(f"The other routes could not be ranked. {error}")
+            return []
 
     @cached_property
     def context(self) -> str | None:

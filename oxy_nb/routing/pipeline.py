@@ -43,8 +43,7 @@ class Pipeline:
     def hints(self) -> tuple[str, ...]:
         """The SQL files that came near, for the agent that takes the question instead."""
         inquiry = self._inquiry
-        searched = "semantic" in inquiry.router.strategies and inquiry.catalog.has_guarded
-        hits = inquiry.hits[: inquiry.router.top_k] if searched else []
+        hits = inquiry.nearby
         near = [h.key for h in hits if h.similarity >= HINT_SIMILARITY and not h.excluded_by]
         paths = dict.fromkeys([*inquiry.passed_over, *near])
         return tuple(p for p in paths if inquiry.catalog.routes[p].kind == "query")[:MAX_HINTS]
@@ -60,7 +59,7 @@ class Pipeline:
             self._attempts.append(Attempt("manual", 1.0, reason))
             return None
         reason = "A person taught the router this question."
-        return self._decision("manual", self._pinned(route, reason, inquiry.question), guarded)
+        return self._decision("manual", _pinned(route, reason, inquiry.question), guarded)
 
     def _sticky(self) -> Decision | None:
         inquiry = self._inquiry
@@ -70,7 +69,7 @@ class Pipeline:
         if self._has_verified():
             return self._try("semantic")
         reason = "The session stays with the agent that answered before."
-        return self._decision("sticky", self._pinned(self._earlier, reason))
+        return self._decision("sticky", _pinned(self._earlier, reason))
 
     def _has_verified(self) -> bool:
         """Whether `semantic` would run a SQL file or workflow that passes the guard."""
@@ -90,7 +89,7 @@ class Pipeline:
     def _follow_up(self) -> Decision | None:
         if self._earlier and self._answered_last and points_back(self._inquiry.question):
             reason = "A follow-up goes to the agent that answered before."
-            return self._decision("sticky", self._pinned(self._earlier, reason))
+            return self._decision("sticky", _pinned(self._earlier, reason))
         return None
 
     def _try(self, name: str) -> Decision | None:
@@ -147,11 +146,19 @@ class Pipeline:
         unranked = [Candidate(path, 0.0) for path in inquiry.catalog.listed]
         return Proposal("", candidates=semantic.candidates(inquiry) or unranked)
 
-    def _pinned(self, route: str, reason: str, matched: str = "") -> Proposal:
+    def _candidates(self, proposal: Proposal) -> list[Candidate]:
+        """The strategy's own ranking, and then the routes that are nearest in meaning."""
         inquiry = self._inquiry
-        nearest = semantic.candidates(inquiry) if "semantic" in inquiry.router.strategies else []
-        candidates = [Candidate(route, 1.0, matched), *(c for c in nearest if c.route != route)]
-        return Proposal(reason, route, 1.0, candidates, [matched] if matched else [])
+        ranked = {candidate.route: candidate for candidate in proposal.candidates}
+        for hit in inquiry.nearby:
+            ranked.setdefault(hit.key, Candidate(hit.key, hit.score, hit.text))
+        candidates, ceiling = [], 1.0
+        for path in list(ranked)[: max(inquiry.router.top_k, len(proposal.parts))]:
+            # Strategies score on different scales, and the list must still read best first.
+            ceiling = min(ceiling, ranked[path].score)
+            unmatched = inquiry.fit(path).unmatched if inquiry.catalog.routes[path].guarded else []
+            candidates.append(Candidate(path, ceiling, ranked[path].matched, list(unmatched)))
+        return candidates
 
     def _decision(
         self, strategy: str | None, proposal: Proposal, verified: bool = False
@@ -159,18 +166,11 @@ class Pipeline:
         inquiry = self._inquiry
         if strategy:
             self._attempts.append(Attempt(strategy, proposal.confidence, proposal.reason, True))
-        candidates, ceiling = [], 1.0
-        for candidate in proposal.candidates[: max(inquiry.router.top_k, len(proposal.parts))]:
-            # The chosen route stands first, even if another was nearer, and scores never rise.
-            ceiling = min(ceiling, candidate.score)
-            guarded = inquiry.catalog.routes[candidate.route].guarded
-            unmatched = list(inquiry.fit(candidate.route).unmatched) if guarded else []
-            candidates.append(Candidate(candidate.route, ceiling, candidate.matched, unmatched))
         return Decision(
             proposal.route,
             strategy,
             proposal.confidence,
-            candidates,
+            self._candidates(proposal),
             proposal.matched,
             self._variables(proposal.route),
             proposal.parts,
@@ -191,3 +191,7 @@ class Pipeline:
         if fit.missing:
             return dict(fit.variables)
         return resolve_variables(declared, fit.variables, inquiry.resources.files.defaults, path)
+
+
+def _pinned(route: str, reason: str, matched: str = "") -> Proposal:
+    return Proposal(reason, route, 1.0, [Candidate(route, 1.0, matched)], [matched] * bool(matched))
