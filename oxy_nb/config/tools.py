@@ -19,6 +19,8 @@ from oxy_nb.config.embedding import EmbeddingConfig
 from oxy_nb.config.models import HeaderVariable
 from oxy_nb.config.section import Section, Strings
 
+OXY_EMBED_MODEL, OXY_DIMENSIONS = "text-embedding-3-small", 512
+
 
 class ToolConfig(Section):
     """An entry of `tools`. It is read as the subclass for its `type`, if we have that type."""
@@ -60,6 +62,16 @@ class RetrievalToolConfig(SupportedToolConfig, EmbeddingConfig):
     model_config = ConfigDict(extra="ignore")
 
     src: Strings
+
+    @property
+    def embedding(self) -> EmbeddingConfig:
+        """Oxy's default model is ours, unless the entry says where to call it or with what key."""
+        if self.embed_model not in (None, OXY_EMBED_MODEL):
+            return self
+        if not (self.api_url or self.key_var or self.api_key):
+            return self.model_copy(update={"embed_model": None})
+        size = self.n_dims or OXY_DIMENSIONS
+        return self.model_copy(update={"embed_model": OXY_EMBED_MODEL, "n_dims": size})
 
 
 class AgentToolConfig(SupportedToolConfig):

@@ -11,13 +11,16 @@ from typing import Any
 from oxy_nb.agent.tools.tool import Tool
 from oxy_nb.config.section import did_you_mean
 from oxy_nb.errors import ToolError
+from oxy_nb.llm.messages import ToolSpec
 
 MAX_PROBLEMS = 5
 MAX_PROBLEM_LENGTH = 300
+MAX_DESCRIPTION_LENGTH = 2000
+_SPELLED_OUT = {"type", "title", "properties", "required", "additionalProperties", "$schema"}
 # These read whatever form a small model gives them.
 SELF_CHECKING = frozenset({"execute_sql", "validate_sql", "visualize"})
-# These take one text, so it is plain what an argument of another name means.
-ONE_TEXT = frozenset({"retrieval", "agent", "provider", "search_tools"})
+# An author chose these tools' arguments. The others take one text, whatever the model calls it.
+EXACT = frozenset({"python", "mcp", "workflow"})
 
 
 def checked(tool: Tool, given: Any) -> dict[str, Any]:
@@ -28,13 +31,13 @@ def checked(tool: Tool, given: Any) -> dict[str, Any]:
     if arguments is None or arguments == "":
         arguments = {}
     if not isinstance(arguments, Mapping):
-        if tool.type not in SELF_CHECKING | ONE_TEXT or not properties:
+        if tool.type in EXACT or not properties:
             raise _rejection(tool, ["The arguments must be one JSON object."])
         arguments = {next(iter(schema.get("required") or properties)): arguments}
     if tool.type in SELF_CHECKING:
         return dict(arguments)
-    if tool.type in ONE_TEXT and len(arguments) == 1:
-        arguments = dict(zip(properties, arguments.values(), strict=False))
+    if tool.type not in EXACT and len(arguments) == len(properties) == 1:
+        arguments = dict(zip(properties, arguments.values(), strict=True))
     return _validated(tool, dict(arguments))
 
 
@@ -89,7 +92,30 @@ def _explained(error: Any) -> str:
 
 def _rejection(tool: Tool, problems: list[str]) -> ToolError:
     shown = " ".join(problem[:MAX_PROBLEM_LENGTH] for problem in problems[:MAX_PROBLEMS])
-    schema = json.dumps(tool.spec.parameters, ensure_ascii=False, default=str)
-    return ToolError(
-        f"`{tool.spec.name}` was not run. {shown} Call it again with arguments that fit: {schema}"
-    )
+    usage = _usage(tool.spec)
+    return ToolError(f"`{tool.spec.name}` was not run. {shown} Call it again as {usage}")
+
+
+def outline(spec: ToolSpec) -> str:
+    """A tool as one line, in about half the tokens of its JSON Schema."""
+    return f"{_usage(spec)}: {' '.join(spec.description.split())[:MAX_DESCRIPTION_LENGTH]}"
+
+
+def _usage(spec: ToolSpec) -> str:
+    schema, arguments = spec.parameters, []
+    for name, declared in (schema.get("properties") or {}).items():
+        rules = (
+            {k: v for k, v in declared.items() if k != "title"}
+            if isinstance(declared, dict)
+            else {}
+        )
+        kind = rules.pop("type") if isinstance(rules.get("type"), str) else "any"
+        optional = "" if name in (schema.get("required") or ()) else "optional "
+        arguments.append(f"{name}: {optional}{kind}{_json(rules)}")
+    rest = {key: value for key, value in schema.items() if key not in _SPELLED_OUT}
+    return f"{spec.name}({', '.join(arguments)}){_json(rest)}"
+
+
+def _json(rules: Mapping[str, Any]) -> str:
+    text = json.dumps(rules, ensure_ascii=False, separators=(",", ":"), default=str)
+    return f" {text}" if rules else ""

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path
 from typing import Any
 
+from oxy_nb.agent.privacy import without_samples
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.queries import parse_query
-from oxy_nb.config.storage import decode
-from oxy_nb.config.yaml_source import dump_yaml, parse_yaml
+from oxy_nb.config.root import CONFIG_FILE
+from oxy_nb.config.yaml_source import parse_yaml
 from oxy_nb.errors import ProjectError
 
 # The default embedding model reads about this much of a text.
@@ -27,7 +29,8 @@ DATA_SUFFIXES = frozenset(
 )
 _TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv"})
 _YAML_SUFFIXES = frozenset({".yml", ".yaml"})
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]|\A%PDF-")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]|\A%PDF-")
+_KEY_FILE = re.compile(r".*\.env|(credentials|secrets?|token)\.(json|toml|ya?ml)", re.IGNORECASE)
 _SECRET = re.compile(r"""(\b(?:api_key|password)["']?[ \t]*:[ \t]*)\S.*""")
 # From the best place to cut a text to the worst.
 _BREAKS = (r"\n(?=#{1,6} )", r"\n\s*\n", r"\n", r"[.!?。]\s", r"\s")
@@ -56,13 +59,14 @@ class Document:
 
 def read_document(files: ProjectFiles, path: str, with_values: bool) -> Document:
     """No passages come of a binary file, of a key, or of data that the model may not see."""
-    suffix = PurePosixPath(path).suffix.lower()
-    if suffix in DATA_SUFFIXES and not with_values:
-        return Document(warning=f"{path} is not searched, since `share_with_model` is `schema`.")
     try:
-        with files.path(path).open("rb") as file:
-            if _CONTROL.search(decode(file.read(SNIFFED_BYTES))):
-                return Document()
+        # A link is judged by the file that it leads to.
+        real = files.path(path)
+        suffix = real.suffix.lower()
+        if _KEY_FILE.fullmatch(real.name) or real == files.root / CONFIG_FILE or _is_binary(real):
+            return Document()
+        if suffix in DATA_SUFFIXES and not with_values:
+            return Document(warning=f"{path} is not searched: `share_with_model` is `schema`.")
         text = files.read(path)
         if not text.strip() or "PRIVATE KEY-----" in text:
             return Document()
@@ -81,6 +85,12 @@ def read_document(files: ProjectFiles, path: str, with_values: bool) -> Document
     return Document(passages)
 
 
+def _is_binary(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(SNIFFED_BYTES)
+    return bool(_CONTROL.search(start)) and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+
+
 def _sql_texts(text: str, path: str) -> tuple[list[str], list[str]]:
     """A header that does not parse makes a plain document, as in Oxy."""
     try:
@@ -95,21 +105,13 @@ def _yaml_document(path: str, text: str, with_values: bool) -> Document:
     with suppress(ProjectError):
         source = parse_yaml(text, path)
     if not with_values and re.search(r"\bsamples?\b", text):
-        if source is None:
-            return Document(warning=f"{path} is not searched: it may hold sample values.")
-        text = dump_yaml(_without_samples(source))
+        text = without_samples(text, path)
     fields = source if isinstance(source, Mapping) else {}
     retrieval = fields["retrieval"] if isinstance(fields.get("retrieval"), Mapping) else {}
     texts = _strings(fields.get("description")) + _strings(retrieval.get("include"))
     # Oxy 0.2 finds a YAML file by its content, and 0.5 by what it says of itself.
     texts += [chunk.text for chunk in _chunks(path, text[:WHOLE_CHARACTERS])]
     return _described(path, text, texts, _strings(retrieval.get("exclude")))
-
-
-def _without_samples(node: Any) -> Any:
-    if isinstance(node, Mapping):
-        return {k: _without_samples(v) for k, v in node.items() if k not in ("sample", "samples")}
-    return [_without_samples(item) for item in node] if isinstance(node, list) else node
 
 
 def _strings(value: Any) -> list[str]:

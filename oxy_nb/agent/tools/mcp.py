@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 from oxy_nb.agent.tools.mcp_connection import Connection, Disconnected, Endpoint, Program
-from oxy_nb.agent.tools.sharing import failure, settings_for, text_output
+from oxy_nb.agent.tools.sharing import failure, in_full, settings_for, text_output
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.models import HeaderVariable
@@ -38,8 +38,7 @@ def mcp_tools(config: MCPToolConfig, context: ToolContext) -> list[Tool]:
     try:
         listed = server.list_tools(context.run)
     except ToolError as error:
-        problem = " ".join([error.message, *getattr(error, "__notes__", ())])
-        context.run.warn(config.located(problem))
+        context.run.warn(config.located(in_full(error)))
         return [_unavailable(config, error.message)]
     return [
         Tool(_spec(tool, config), partial(server.call, tool.name), timed=True) for tool in listed

@@ -74,7 +74,8 @@ class ProjectModules:
             return False
         if (self._files.root / f"{top}.py").is_file() or (folder / "__init__.py").is_file():
             return True
-        return folder.is_dir() and any(folder.rglob("*.py"))
+        # As in Python, a bare folder such as `mcp/` does not hide an installed package.
+        return folder.is_dir() and not getattr(PathFinder.find_spec(top), "origin", None)
 
     def _import(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0

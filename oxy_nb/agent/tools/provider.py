@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput, text_parameter
+from oxy_nb.config.section import did_you_mean
 from oxy_nb.config.tools import ProviderToolConfig
 from oxy_nb.errors import ModelError, ToolError
 from oxy_nb.llm.messages import ToolSpec
@@ -29,10 +30,18 @@ def provider_tool(config: ProviderToolConfig, context: ToolContext) -> list[Tool
             raise ToolError(str(error)) from None
         return ToolOutput(text or "The tool gave no result.")
 
-    description = config.description or DESCRIPTIONS.get(config.tool, config.tool.replace("_", " "))
+    description = _description(config)
     parameters = text_parameter("query", "What to look up or do, in full.")
     return [Tool(ToolSpec(config.name, description, parameters), call, timed=True)]
 
 
 def check(config: ProviderToolConfig, context: ToolContext) -> None:
+    _description(config)
     context.resources.models.resolve(config.model or context.agent.model, context.run)
+
+
+def _description(config: ProviderToolConfig) -> str:
+    if config.tool not in DESCRIPTIONS:
+        advice = did_you_mean(config.tool, DESCRIPTIONS) or f" Use {', '.join(DESCRIPTIONS)}."
+        raise config.error(f"There is no provider tool `{config.tool}`.{advice}", "tool")
+    return config.description or DESCRIPTIONS[config.tool]

@@ -9,16 +9,15 @@ from oxy_nb.agent.tools.documents import Document, Passage, read_document
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput, text_parameter
 from oxy_nb.config.agents import AgentFile
 from oxy_nb.config.files import ProjectFiles
-from oxy_nb.config.root import CONFIG_FILE
 from oxy_nb.config.storage import Stamp
-from oxy_nb.config.tools import RetrievalToolConfig
+from oxy_nb.config.tools import OXY_EMBED_MODEL, RetrievalToolConfig
 from oxy_nb.errors import ModelError, ProjectError, ToolError
 from oxy_nb.llm.messages import ToolSpec
 from oxy_nb.resources import Resources
 from oxy_nb.run import Run
 
 if TYPE_CHECKING:
-    from oxy_nb.search.matcher import Matcher
+    from oxy_nb.search.matcher import Entry
 
 DESCRIPTION = "Search the project's documents and example queries."
 
@@ -46,7 +45,7 @@ def retrieval_tool(config: RetrievalToolConfig, context: ToolContext) -> list[To
         except ModelError as error:
             run.warn(f"The tool `{config.name}` could not search: {error}")
             raise ToolError(str(error)) from None
-        return ToolOutput(found or "There are no documents to search.")
+        return ToolOutput(found or "There are no documents for this query.")
 
     parameters = text_parameter("query", "What to look for, in words.")
     return [Tool(ToolSpec(config.name, config.description or DESCRIPTION, parameters), call)]
@@ -67,34 +66,33 @@ def search(
     passages = _passages(config, resources, run)
     if not passages or not query.strip():
         return []
-    hits = _matcher(passages, config, agent, resources, run).rank(query, config.top_k)
-    return [passages[int(hit.key)] for hit in hits]
+    collection, entries = _collection(config, agent), _entries(passages)
+    matcher = resources.search.matcher(collection, entries, config.embedding, run)
+    hits = matcher.rank(query, config.top_k)
+    return [passages[int(hit.key)] for hit in hits if hit.excluded_by is None]
 
 
 def build(config: RetrievalToolConfig, agent: AgentFile, resources: Resources, run: Run) -> int:
     """Bring the index up to date, and count its passages."""
-    if passages := _passages(config, resources, run):
-        _matcher(passages, config, agent, resources, run)
-    return len(passages)
+    entries = _entries(_passages(config, resources, run))
+    resources.search.build(_collection(config, agent), entries, config.embedding, run)
+    return len(entries)
 
 
 def check(config: RetrievalToolConfig, context: ToolContext) -> None:
     _passages(config, context.resources, context.run)
-    if config.key_var and not config.api_key:
+    if config.key_var and not config.api_key and config.embedding.embed_model != OXY_EMBED_MODEL:
         context.resources.files.secrets.require(config.key_var, f"The tool `{config.name}`")
 
 
-def _matcher(
-    passages: list[Passage],
-    config: RetrievalToolConfig,
-    agent: AgentFile,
-    resources: Resources,
-    run: Run,
-) -> Matcher:
+def _collection(config: RetrievalToolConfig, agent: AgentFile) -> str:
+    return f"{agent.name}-{config.name}"
+
+
+def _entries(passages: list[Passage]) -> list[Entry]:
     from oxy_nb.search.matcher import Entry
 
-    entries = [Entry(str(n), p.texts, exclusions=p.exclusions) for n, p in enumerate(passages)]
-    return resources.search.matcher(f"{agent.name}-{config.name}", entries, config, run)
+    return [Entry(str(n), p.texts, exclusions=p.exclusions) for n, p in enumerate(passages)]
 
 
 def _passages(config: RetrievalToolConfig, resources: Resources, run: Run) -> list[Passage]:
@@ -119,8 +117,4 @@ def _paths(config: RetrievalToolConfig, files: ProjectFiles) -> list[str]:
             paths += files.glob(pattern) or files.glob(f"{pattern}/**/*")
         except ProjectError as error:
             raise config.error(f"`src`: {error}", "src") from None
-    return [path for path in dict.fromkeys(paths) if not _holds_keys(path)]
-
-
-def _holds_keys(path: str) -> bool:
-    return path == CONFIG_FILE or path.lower().endswith(".env")
+    return list(dict.fromkeys(paths))

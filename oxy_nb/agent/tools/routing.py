@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from oxy_nb.agent.tools.arguments import outline
 from oxy_nb.agent.tools.names import find_tool, valid_name
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput, text_parameter
 from oxy_nb.config.agents import AgentFile
@@ -54,13 +54,15 @@ class ToolPool:
         self._routing, self._context = routing, context
         self._found: set[str] = set()
         _check_names(tools, context)
-        self._exposed = [tool for tool in tools if _listed(tool, routing.expose)]
+        self._exposed = _listed(tools, routing.expose, context)
+        in_pool = tools if routing.pool is None else _listed(tools, routing.pool, context)
+        exposed, allowed = ({t.spec.name for t in some} for some in (self._exposed, in_pool))
         self.pooled: list[Tool] = []
         for tool in tools:
-            if _listed(tool, routing.expose):
+            if tool.spec.name in exposed:
                 continue
             # A function that came with the question has no entry that `pool` could name.
-            if routing.pool is None or not tool.entry or _listed(tool, routing.pool):
+            if tool.spec.name in allowed or not tool.entry:
                 self.pooled.append(tool)
             else:
                 message = (
@@ -95,10 +97,7 @@ class ToolPool:
 
         query = arguments["query"].strip() or self._context.question
         specs = {tool.spec.name: tool.spec for tool in self.pooled}
-        entries = [
-            Entry(name, (spec.description or _words(name),), _words(name))
-            for name, spec in specs.items()
-        ]
+        entries = [Entry(name, (spec.description,), _words(name)) for name, spec in specs.items()]
         config = EmbeddingConfig(embed_model=self._routing.embed_model)
         collection = f"{self._context.agent.name}-tools"
         matcher = self._context.resources.search.matcher(collection, entries, config, run)
@@ -107,11 +106,8 @@ class ToolPool:
         names += [hit.key for hit in matcher.rank(query, self._routing.top_k)]
         names = list(dict.fromkeys(names))[: self._routing.top_k]
         self._found.update(names)
-        lines = (
-            json.dumps(vars(specs[name]), ensure_ascii=False, separators=(",", ":"), default=str)
-            for name in names
-        )
-        return ToolOutput("\n".join(lines))
+        found = "\n".join(outline(specs[name]) for name in names)
+        return ToolOutput(f"{found}\nRun one with {CALL}.")
 
 
 def _malformed(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
@@ -119,10 +115,11 @@ def _malformed(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
     raise ToolError(f'{CALL} takes {{"name": "<a tool>", "arguments": {{...}}}}.')
 
 
-def _listed(tool: Tool, names: Sequence[str]) -> bool:
-    return any(
-        name in (tool.entry, tool.type) or valid_name(name) == tool.spec.name for name in names
-    )
+def _listed(tools: Sequence[Tool], names: Sequence[str], context: ToolContext) -> list[Tool]:
+    """The tools that are named, or whose entry is, by its name or its type."""
+    entries = {c.name for c in context.agent.tools if c.name in names or c.type in names}
+    own = set(map(valid_name, names))
+    return [tool for tool in tools if tool.entry in entries or tool.spec.name in own]
 
 
 def _check_names(tools: Sequence[Tool], context: ToolContext) -> None:
@@ -132,7 +129,7 @@ def _check_names(tools: Sequence[Tool], context: ToolContext) -> None:
     entries = [config.name for config in context.agent.tools]
     for key, names in ("pool", own.pool or []), ("expose", own.expose):
         for name in names:
-            if name not in entries and not any(_listed(tool, [name]) for tool in tools):
+            if name not in entries and not _listed(tools, [name], context):
                 hint = did_you_mean(name, [*entries, *(tool.spec.name for tool in tools)])
                 message = f"`{key}` names `{name}`, which is not one of the agent's tools.{hint}"
                 context.run.warn(own.located(message, key))

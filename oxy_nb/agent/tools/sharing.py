@@ -5,7 +5,7 @@ from __future__ import annotations
 from oxy_nb.agent.tools.tool import ToolContext, ToolOutput
 from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.tools import ForeignToolConfig
-from oxy_nb.errors import ToolError
+from oxy_nb.errors import OxyError, ToolError
 from oxy_nb.results import Answer
 
 
@@ -27,6 +27,11 @@ def failure(what: str, detail: str, defaults: Defaults) -> ToolError:
     """`detail` may quote data. As a note it reaches the person's steps, and not the model."""
     if defaults.share_with_model == "rows":
         return ToolError(f"{what}: {detail}" if detail else f"{what}.")
-    error = ToolError(f"{what}. The details may hold data, so you are not told them.")
+    error = ToolError(f"{what}. The details may hold data, so only the user sees them.")
     error.add_note(detail)
     return error
+
+
+def in_full(error: OxyError) -> str:
+    """A failure as the person sees it, with any detail that was kept from the model."""
+    return " ".join([str(error), *getattr(error, "__notes__", ())])

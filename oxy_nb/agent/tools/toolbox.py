@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain
 from typing import Any
 
 from oxy_nb.agent.tools import registry
@@ -16,12 +16,13 @@ from oxy_nb.agent.tools.arguments import checked
 from oxy_nb.agent.tools.names import find_tool, uniquely_named
 from oxy_nb.agent.tools.python import function_tools
 from oxy_nb.agent.tools.routing import CALL, INSTRUCTIONS, SEARCH, ToolPool, routing_for
+from oxy_nb.agent.tools.sharing import in_full
 from oxy_nb.agent.tools.threads import side_by_side, within
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput
 from oxy_nb.agent.tools.unsupported import refusal
 from oxy_nb.config.agents import AgentFile
 from oxy_nb.config.defaults import Defaults
-from oxy_nb.config.tools import TOOL_CONFIGS, ToolConfig
+from oxy_nb.config.tools import ToolConfig
 from oxy_nb.errors import OxyError, QueryError, ToolError
 from oxy_nb.events import Progress
 from oxy_nb.llm.messages import ToolCall, ToolResult
@@ -42,12 +43,13 @@ class Toolbox:
         self._context = context
         agent = context.agent
         routing = routing_for(agent, context.resources.files.defaults)
-        tools = [tool for config in agent.tools for tool in registry.build(config, context)]
-        tools += function_tools(context)
+        # A server takes seconds to start, so several start at once.
+        servers = sum(config.type == "mcp" for config in agent.tools)
+        jobs = [partial(_build, config, context) for config in agent.tools]
+        tools = [*chain(*side_by_side(jobs, servers or 1, context.run)), *function_tools(context)]
         self.tools = uniquely_named(tools, (SEARCH, CALL) if routing else (), context)
         self._pool = ToolPool(self.tools, routing, context) if routing else None
         self.offered = self._pool.offered if self._pool else self.tools
-        self.instructions = INSTRUCTIONS if self._pool and self._pool.pooled else ""
 
     def resolve(self, call: ToolCall) -> Tool | None:
         """The tool that a call reaches, directly or through `call_tool`."""
@@ -60,10 +62,8 @@ class Toolbox:
         """Run one turn's calls. What the model may put right comes back as a failed result."""
         stages = [_STAGES.get(tool.type, 0) if (tool := self.resolve(c)) else 0 for c in calls]
         outcomes: dict[int, Outcome] = {}
-        for _, group in groupby(
-            sorted(range(len(calls)), key=stages.__getitem__), stages.__getitem__
-        ):
-            places = list(group)
+        for stage in sorted(set(stages)):
+            places = [place for place, own in enumerate(stages) if own == stage]
             jobs = [partial(self._call, calls[place]) for place in places]
             done = side_by_side(jobs, self._context.agent.max_tool_concurrency, run)
             outcomes.update(zip(places, done, strict=True))
@@ -83,32 +83,24 @@ class Toolbox:
     def _call(self, call: ToolCall, run: Run) -> Outcome:
         run.cancellation.check()
         start = time.perf_counter()
-        name, given = call.name, call.arguments
+        tool, given = None, call.arguments
 
         def record(output: str = "", error: str | None = None) -> None:
+            name = tool.spec.name if tool else call.name
             text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
             run.record(Step("tool", name, text, output, error, seconds=time.perf_counter() - start))
 
         try:
             tool, given = self._target(call)
-            name = tool.spec.name
-            output = self._run(tool, given, run)
+            output = _fit_to_send(self._run(tool, given, run), run)
         except (ToolError, QueryError) as error:
-            text = _limited(run.redact(str(error)))
+            # A query is recorded where it runs.
             if isinstance(error, ToolError):
-                # The person sees the cause that `share_with_model` keeps from the model.
-                record(error=_limited("\n".join([str(error), *getattr(error, "__notes__", ())])))
-            return ToolResult(call, text, failed=True), None
+                record(error=_limited(run.redact(in_full(error))))
+            return ToolResult(call, _limited(run.redact(str(error))), failed=True), None
         except OxyError as error:
             record(error=str(error))
             raise
-        whole = run.redact(output.text)
-        output = replace(output, text=_limited(whole))
-        if output.digest is None and output.text != whole:
-            output = replace(
-                output, digest=hashlib.sha256(whole.encode(errors="replace")).hexdigest()
-            )
-        # A query is recorded where it runs.
         if tool.type != "execute_sql":
             record(output.text)
         return ToolResult(call, output.text, digest=output.digest), output
@@ -116,13 +108,16 @@ class Toolbox:
     def _run(self, tool: Tool, given: Any, run: Run) -> ToolOutput:
         if self._pool:
             self._pool.admit(tool)
-        # A stand-in refuses whatever it is given.
-        arguments = checked(tool, given) if tool.type in (*TOOL_CONFIGS, SEARCH) else {}
+        arguments = checked(tool, given)
         if not tool.timed:
             return tool.call(arguments, run)
         run.emit(Progress(f"Calling {tool.spec.name}"))
         seconds = self._context.resources.files.defaults.tool_timeout
         return within(seconds, partial(tool.call, arguments), run)
+
+
+def _build(config: ToolConfig, context: ToolContext, run: Run) -> list[Tool]:
+    return registry.build(config, replace(context, run=run))
 
 
 def routing_instructions(agent: AgentFile, defaults: Defaults) -> str:
@@ -141,6 +136,15 @@ def check(config: ToolConfig, agent: AgentFile, resources: Resources, run: Run) 
     verify = registry.CHECKS.get(config.type, registry.BUILDERS[config.type])
     with context.cleanup:
         verify(registry.rendered(config, context), context)
+
+
+def _fit_to_send(output: ToolOutput, run: Run) -> ToolOutput:
+    whole = run.redact(output.text)
+    if (text := _limited(whole)) == whole:
+        return replace(output, text=text)
+    # Replay must notice a change in the part that was cut.
+    digest = output.digest or hashlib.sha256(whole.encode(errors="replace")).hexdigest()
+    return replace(output, text=text, digest=digest)
 
 
 def _limited(text: str) -> str:

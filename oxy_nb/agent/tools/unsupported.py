@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput, text_parameter
+from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput
 from oxy_nb.config.section import did_you_mean
 from oxy_nb.config.tools import TOOL_CONFIGS, ToolConfig
 from oxy_nb.errors import ProjectError, Unsupported
@@ -14,6 +14,7 @@ from oxy_nb.run import Run
 
 # These answer from a semantic layer, whose metrics a model's own SQL could only imitate.
 GOVERNED = frozenset({"semantic_query", "execute_omni", "omni_query", "looker_query"})
+_SOURCES = TOOL_CONFIGS.keys() - {"visualize"}
 OXY_TYPES = GOVERNED | {
     *("create_data_app", "edit_data_app", "read_data_app", "create_v0_app"),
     *("omni_topic_info", "save_automation", "dbt_run", "dbt_compile"),
@@ -25,7 +26,7 @@ def unsupported_tool(config: ToolConfig, context: ToolContext) -> list[Tool]:
     notice = f"The tool `{config.name}` cannot run, since oxy-nb lacks the type `{config.type}`."
     description = f"Oxy's {config.type.replace('_', ' ')} tool."
     if config.type in GOVERNED:
-        if not context.run.tools and not any(t.type in TOOL_CONFIGS for t in context.agent.tools):
+        if not context.run.tools and _SOURCES.isdisjoint(t.type for t in context.agent.tools):
             raise refusal(config)
         notice += " No number in this answer comes from the semantic layer."
         topic = getattr(config, "topic", None)
@@ -35,7 +36,7 @@ def unsupported_tool(config: ToolConfig, context: ToolContext) -> list[Tool]:
     def call(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
         raise refusal(config)
 
-    parameters = text_parameter("request", "What you need.")
+    parameters = {"type": "object", "properties": {}}
     return [Tool(ToolSpec(config.name, config.description or description, parameters), call)]
 
 
