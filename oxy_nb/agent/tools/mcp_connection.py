@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from oxy_nb.config.storage import decode
 from oxy_nb.llm import background
 from oxy_nb.run import Run
 
@@ -109,7 +108,7 @@ class Connection:
             except Exception as error:
                 problem = _innermost(error)
             log.seek(max(log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES, 0))
-            return decode(log.read()).strip() or problem
+            return log.read().decode(errors="replace").strip() or problem
 
 
 @asynccontextmanager

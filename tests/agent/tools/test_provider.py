@@ -19,21 +19,10 @@ def searched(bench, model):
 
 
 def found(handler):
+    message = {"id": "m", "type": "message", "role": "assistant", "model": "claude-test"}
+    content = [{"type": "text", "text": "Copper is up."}]
     usage = {"input_tokens": 5, "output_tokens": 5}
-    message = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": []}
-    events = {
-        "message_start": {"message": {**message, "usage": usage}},
-        "content_block_start": {"index": 0, "content_block": {"type": "text", "text": ""}},
-        "content_block_delta": {
-            "index": 0,
-            "delta": {"type": "text_delta", "text": "Copper is up."},
-        },
-        "content_block_stop": {"index": 0},
-        "message_delta": {"delta": {"stop_reason": "end_turn"}, "usage": usage},
-        "message_stop": {},
-    }
-    lines = (f"event: {k}\ndata: {json.dumps({'type': k, **v})}\n\n" for k, v in events.items())
-    handler.respond("".join(lines), "text/event-stream")
+    handler.respond(json.dumps({**message, "content": content, "usage": usage}))
 
 
 def test_a_pooled_provider_tool_runs_at_the_vendor_in_one_nested_call(bench, searched):
