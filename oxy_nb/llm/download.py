@@ -22,8 +22,7 @@ def fetch(repo: str, patterns: Sequence[str], run: Run, advice: str = "") -> Pat
 
     The first pattern names what the model cannot do without. `advice` is shown before a download.
     """
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if folder := _cached(repo, patterns):
+    if folder := cached(repo, patterns):
         return folder
     try:
         return _download(repo, patterns, run, advice)
@@ -35,7 +34,9 @@ def fetch(repo: str, patterns: Sequence[str], run: Run, advice: str = "") -> Pat
         raise ModelError(f"{_explain(repo, error)} {advice}".strip()) from None
 
 
-def _cached(repo: str, patterns: Sequence[str]) -> Path | None:
+def cached(repo: str, patterns: Sequence[str]) -> Path | None:
+    """The model's folder if its download is complete. This makes no request."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
 
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -72,6 +72,10 @@ class Request:
     digest: str | None = None
     # The tool that every answer starts from, if there is one. The local model is started on it.
     first_tool: str | None = None
+
+    def without_oldest_turn(self) -> Request:
+        starts = [i for i, m in enumerate(self.history) if i and isinstance(m, UserMessage)]
+        return replace(self, history=self.history[starts[0] :] if starts else ())
 
 
 @dataclass(frozen=True)

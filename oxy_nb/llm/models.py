@@ -14,6 +14,7 @@ from oxy_nb.config.models import ModelConfig
 from oxy_nb.errors import ModelError, Unsupported
 from oxy_nb.events import Progress
 from oxy_nb.llm import vendors
+from oxy_nb.llm.local import calls as local
 from oxy_nb.llm.messages import Completion, Reply, Request, UserMessage
 from oxy_nb.llm.prose import Prose
 from oxy_nb.llm.replay.recorder import Recorder
@@ -40,6 +41,9 @@ class Models:
         model = self.resolve(name, run)
         if model.vendor != vendors.LOCAL:
             vendors.endpoint_of(model, self._files.secrets)
+
+    def needs_download(self, model: ModelConfig) -> bool:
+        return model.vendor == vendors.LOCAL and not local.on_this_machine(model, self._files)
 
     def chat(self, request: Request, run: Run) -> Reply:
         """The recorded reply if it still holds, else the model's."""
@@ -100,6 +104,8 @@ class Models:
         except ModelError as error:
             run.record(replace(step, error=error.message, seconds=time.perf_counter() - start))
             raise
+        if completion.cut_off and step.name in ("agent", "summary"):
+            run.warn("The model's reply was cut off at its limit of length.")
         return completion.reply, replace(
             step,
             output=show_reply(completion.reply),
@@ -109,6 +115,8 @@ class Models:
 
     def _complete(self, model: ModelConfig, request: Request, prose: Prose, run: Run) -> Completion:
         run.emit(Progress(f"Asking {model.name}"))
+        if model.vendor == vendors.LOCAL:
+            return local.chat(model, request, prose, self._files, run)
         client = self._client(vendors.endpoint_of(model, self._files.secrets))
         from oxy_nb.llm.hosted.calls import chat
 

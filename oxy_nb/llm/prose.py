@@ -20,15 +20,19 @@ class Prose:
         self._shown = shown
         self._emitted = ""
         self._held = ""
+        self._received = 0
 
     def add(self, text: str) -> None:
-        if not self._shown:
-            return
+        self._received += len(text)
         held = self._run.redact(self._held + text)
         ready = _SAFE_TO_SHOW.match(held)
         end = max(ready.end() if ready else 0, len(held) - _LONGEST_HELD)
         self._held = held[end:]
         self._emit(held[:end])
+
+    def show(self, text: str) -> None:
+        """Like `add`, but given all the text so far."""
+        self.add(text[self._received :])
 
     def finish(self, text: str) -> None:
         """Leave exactly this text in view."""
@@ -40,7 +44,7 @@ class Prose:
     def restart(self) -> None:
         if self._emitted:
             self._run.emit(TextStreamed("", restart=True))
-        self._emitted = self._held = ""
+        self._emitted, self._held, self._received = "", "", 0
 
     def _emit(self, text: str) -> None:
         if text and self._shown:

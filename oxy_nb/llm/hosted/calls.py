@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,9 +34,6 @@ _OPTIONAL = {
     "openai_reasoning_effort": ("reasoning", "thinking"),
     "stream": ("stream",),
 }
-
-# We ask every model for temperature 0, and pydantic-ai leaves it out where it is not allowed.
-warnings.filterwarnings("ignore", "Sampling parameters", module="pydantic_ai")
 
 
 def chat(client: Client, request: Request, prose: Prose, timeout: float, run: Run) -> Completion:
@@ -116,13 +112,15 @@ def _complete(
         return completion_of(response, priced=client.endpoint.vendor != "ollama")
 
     completion = with_retries(attempt, client.endpoint, timeout, run)
+    if model.profile.get("deprecation"):
+        run.warn(f"{model.model_name} is being retired by its vendor. Choose a newer `model_ref`.")
     if request.effort and "openai_reasoning_effort" in client.refused:
         run.warn(f"Model `{client.endpoint.name}` takes no `reasoning`, so it ran without.")
     return completion
 
 
 def _settings(client: Client, model: Model, request: Request) -> dict[str, Any]:
-    settings: dict[str, Any] = {"temperature": 0}
+    settings: dict[str, Any] = {"temperature": 0} if _takes_temperature(model, request) else {}
     if request.stream:
         settings["stream"] = True
     if request.effort:
@@ -134,6 +132,16 @@ def _settings(client: Client, model: Model, request: Request) -> dict[str, Any]:
         # An agent sends the same instructions at least twice, and only Anthropic must be asked.
         settings["anthropic_cache_instructions"] = True
     return settings
+
+
+def _takes_temperature(model: Model, request: Request) -> bool:
+    # Anthropic's API has dropped it, and models that reason refuse it or loop at zero.
+    return not (
+        model.system == "anthropic"
+        or request.effort
+        or model.profile.get("openai_supports_reasoning")
+        or model.profile.get("thinking_always_enabled")
+    )
 
 
 def _refused_setting(error: ModelHTTPError, settings: dict[str, Any]) -> str | None:

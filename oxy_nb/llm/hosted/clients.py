@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,8 @@ from oxy_nb.llm.hosted.compatible import TolerantClient
 from oxy_nb.llm.vendors import VENDORS, Endpoint
 
 pydantic_ai.BANNER_ENABLED = False
+# It would print in red; the answer's own warnings say so instead.
+warnings.filterwarnings("ignore", "Model .* is deprecated by its provider")
 
 # The wait for a reply is limited by `defaults.model_timeout`, outside the client.
 _TIMEOUT = httpx2.Timeout(None, connect=10)

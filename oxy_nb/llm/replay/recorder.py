@@ -17,7 +17,7 @@ from oxy_nb.llm.replay.situation import Situation
 from oxy_nb.llm.replay.store import RecordedCall, RecordedReply, Recording, Store
 from oxy_nb.run import Run
 
-MAX_REPLIES_KEPT = 40
+MAX_REPLIES_KEPT = 30
 ROOT = "<project root>"
 
 
@@ -158,9 +158,9 @@ class _Draft:
 
 
 def _pruned(replies: list[RecordedReply]) -> list[RecordedReply]:
-    """The newest replies. Prose goes first, so that daily new data never pushes out the SQL."""
-    by_worth = sorted(replies[::-1], key=lambda reply: not (reply.calls and reply.day is None))
-    kept = [*by_worth[:MAX_REPLIES_KEPT], *replies[-MAX_REPLIES_KEPT // 2 :]]
+    """The newest replies, and the newest calls, so that each day's prose never ousts the SQL."""
+    lasting = [reply for reply in replies if reply.calls and reply.day is None]
+    kept = [*lasting[-MAX_REPLIES_KEPT:], *replies[-MAX_REPLIES_KEPT:]]
     return [reply for reply in replies if any(reply is other for other in kept)]
 
 

@@ -1,0 +1,1 @@
+"""`vendor: local`: a chat model run in this process, through transformers."""
