@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+from dateutil.relativedelta import relativedelta
 
 # Batches start small and grow, so that very wide rows meet the size limit before memory does.
 FIRST_BATCH_ROWS = 64
@@ -49,6 +50,8 @@ def _array(values: Sequence[Any]) -> pa.Array:
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {time} and any(value and value.tzinfo for value in values):
         return _text(values)
+    if kinds == {relativedelta}:
+        return pa.array(values, pa.month_day_nano_interval())
     if kinds == {int, Decimal}:
         return _decimals(values)
     if (len(kinds) <= 1 and kinds <= _NATIVE) or kinds == {int, float}:

@@ -33,7 +33,8 @@ class ClickHouse(Engine):
         host = self.required("host")
         address = urlsplit(host if "://" in host else f"//{host}")
         try:
-            port = address.port or self.port()
+            # A URL without a port means its scheme's, and a bare name ClickHouse's own.
+            port = address.port or self.port() or {"http": 80, "https": 443}.get(address.scheme)
         except ValueError:
             raise self.config.error("Write `host` as https://name:8443.", "host") from None
         options = {"interface": address.scheme, "proxy_path": address.path.strip("/")}

@@ -67,9 +67,10 @@ class Engine:
 
     def connect(self) -> Any:
         kind: Any = self.url.get_dialect()
-        dialect = kind(dbapi=kind.import_dbapi())
-        args, options = dialect.create_connect_args(self.url)
-        return dialect.connect(*args, **{**options, **self.connect_args()})
+        driver = kind.import_dbapi()
+        args, options = kind(dbapi=driver).create_connect_args(self.url)
+        # Not through the dialect, which for Snowflake would send telemetry.
+        return driver.connect(*args, **{**options, **self.connect_args()})
 
     @cached_property
     def pool(self) -> Pool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlalchemy import URL
 
 from oxy_nb.data.warehouses.arrow import MAX_BATCH_ROWS
-from oxy_nb.data.warehouses.catalog import Catalog, schema_condition
+from oxy_nb.data.warehouses.catalog import Catalog, literal, schema_condition
 from oxy_nb.data.warehouses.engine import Batches, Engine
 from oxy_nb.data.warehouses.session import Session
 from oxy_nb.errors import UnsafeQuery
@@ -40,11 +40,18 @@ class MotherDuck(Engine):
         return duckdb.connect(
             f"md:{self.url.database or ''}?{options}",
             read_only=True,
-            config={"python_enable_replacements": False, "TimeZone": self.time_zone},
+            config={"python_enable_replacements": False},
         )
 
     def begin(self, session: Session) -> None:
+        import duckdb
+
         session.cancel = session.connection.interrupt
+        try:
+            session.connection.execute(f"SET TimeZone = {literal(self.time_zone, 'duckdb')}")
+        except duckdb.InvalidInputException:
+            # `saas_mode` may have locked the settings.
+            session.warn(f"`{self.config.name}` keeps its own time zone, not {self.time_zone}.")
         session.connection.begin()
 
     def batches(self, session: Session, sql: str) -> Batches:

@@ -40,6 +40,8 @@ class Snowflake(Engine):
         return URL.create(self.driver, user, self.secret("password"), account, None, path, options)
 
     def connect_args(self) -> dict[str, Any]:
+        # The driver would probe cloud metadata addresses, to report where it runs.
+        os.environ.setdefault("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true")
         config = self.config
         options: dict[str, Any] = {
             "session_parameters": {"CLIENT_TELEMETRY_ENABLED": False, "ABORT_DETACHED_QUERY": True}

@@ -228,14 +228,13 @@ def _end(engine: Engine, session: Session, pooled: Any) -> bool:
     """Give the connection back, and say whether it was still alive."""
     # In this order, so that a late cancellation cannot hit the connection's next query.
     session.cancel = lambda: None
-    alive = not session.stopped
-    if alive:
-        try:
-            engine.end(session)
-        except Exception:
-            alive = False
-    if alive:
-        pooled.close()
-    else:
+    try:
+        engine.end(session)
+    except Exception:
         pooled.invalidate()
-    return alive
+        return False
+    if session.stopped:
+        pooled.invalidate()
+    else:
+        pooled.close()
+    return True

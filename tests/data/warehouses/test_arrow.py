@@ -2,6 +2,7 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from dateutil.relativedelta import relativedelta
 
 from oxy_nb.data.warehouses.arrow import BATCH_BYTES, batches_of, combine
 
@@ -30,6 +31,7 @@ def column(values):
         ("é", b"\xff", ("é", "b'\\xff'")),
         (date(2024, 1, 31), "0000-00-00", ("2024-01-31", "0000-00-00")),
         ([], [1], ([], [1])),
+        (None, relativedelta(months=14, days=2), (None, (14, 2, 0))),
         ({"a": 1}, {2: None}, ('{"a": 1}', '{"2": null}')),
     ],
     ids=str,
