@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from oxy_nb.agent.privacy import without_samples
+from oxy_nb.agent.tools.documents import DATA_SUFFIXES
 from oxy_nb.config.agents import AgentFile, ContextConfig
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.kinds import kind_of
@@ -15,8 +17,6 @@ from oxy_nb.config.tools import ToolConfig
 from oxy_nb.errors import Cancelled, OxyError, ProjectError
 from oxy_nb.resources import Resources
 from oxy_nb.run import Run
-
-_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
 class Namespace(Mapping[str, Any]):
@@ -97,7 +97,7 @@ def _context(entry: ContextConfig, files: ProjectFiles, run: Run) -> Any:
 
 
 def _file(path: str, files: ProjectFiles, private: bool, run: Run) -> str:
-    if private and path.lower().endswith(_DATA_SUFFIXES):
+    if private and PurePosixPath(path).suffix.lower() in DATA_SUFFIXES:
         run.warn(f"{path} holds data, so `share_with_model: schema` keeps it out of the prompt.")
         return ""
     if private and kind_of(path) in ("semantic model", "view"):

@@ -18,6 +18,7 @@ from oxy_nb.agent.forms import (
 from oxy_nb.agent.instructions import Instructions, variables_and_clock, write_instructions
 from oxy_nb.agent.memory import remembered
 from oxy_nb.agent.summary import stand_alone, summarise
+from oxy_nb.agent.tools.routing import SEARCH
 from oxy_nb.agent.tools.tool import ToolContext
 from oxy_nb.agent.tools.toolbox import Toolbox
 from oxy_nb.config.agents import AgentFile
@@ -53,6 +54,8 @@ def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> An
     defaults = resources.files.defaults
     variables = resolve_variables(file.variables, call.variables, defaults, file.file)
     names = variables_and_clock(variables, resources)
+    # Its replies are kept apart, so that they are not recorded if it gives up.
+    whole_run, run = run, replace(run, on_success=[])
     with ExitStack() as cleanup:
         context = ToolContext(file, call.question, resources, run, names, cleanup=cleanup)
         loop = _Loop(context, write_instructions(file, call, names, resources, run))
@@ -62,6 +65,7 @@ def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> An
             error.partial = error.partial or loop.work_so_far()
             raise
     run.warn(*answer.warnings)
+    whole_run.on_success.extend(run.on_success)
     return answer
 
 
@@ -153,8 +157,9 @@ class _Loop:
     def _finish(self, text: str) -> Answer:
         answer = replace(self.work_so_far(), text=text)
         results = [message for message in self.messages if isinstance(message, ToolResult)]
-        can_query = any(tool.type == "execute_sql" for tool in self.toolbox.tools)
-        if can_query and all(result.failed for result in results):
+        used = [self.toolbox.resolve(result.call) for result in results if not result.failed]
+        needs_one = used or any(tool.type == "execute_sql" for tool in self.toolbox.tools)
+        if needs_one and all(tool and tool.type in (SEARCH, LOOK_UP) for tool in used):
             self.run.warn("No query ran, so nothing in the data backs this answer.")
         elif results and results[-1].failed and answer.df is not None:
             self.run.warn("The last step failed, so the table is that of an earlier query.")
@@ -184,6 +189,7 @@ class _Loop:
         if answer.df is not None:
             self.run.warn(f"{reason}, so it stopped. The table is its work so far.{failure}")
             return answer
+        self.run.on_success.clear()
         self.run.warn(f"{reason}, so it stopped. No query gave a result.{failure}")
         return replace(answer, text="I could not answer this. Reword it, or try a stronger model.")
 

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from oxy_nb.config.section import Document, Section, Strings
+from oxy_nb.config.templates import show
 
 
 class Entity(Section):
     name: str
     description: str | None = None
-    sample: list[Any] = Field(default_factory=list)
+    sample: list[str] = Field(default_factory=list)
+
+    @field_validator("sample", mode="before")
+    @classmethod
+    def _as_text(cls, sample: Any) -> list[str]:
+        return [show(item) for item in (sample if isinstance(sample, list) else [sample])]
 
 
 class Dimension(Entity):

@@ -73,7 +73,7 @@ class Briefing:
         if source not in self._selections:
             recent = self._run.history[-2:]
             text = " ".join([self._call.question, *(turn.question for turn in recent)])
-            used = [*(turn.sql or "" for turn in recent), *(e.sql for e in self._examples)]
+            used = [*(turn.sql or "" for turn in recent), *(e.query.sql for e in self._examples)]
             self._selections[source] = select_tables(text, " ".join(used), source)
         return self._selections[source]
 
@@ -112,11 +112,13 @@ class Briefing:
         return set(_that_fit(lines, room))
 
     def _verified(self, printed: str) -> str:
-        examples = [e for e in self._examples if " ".join(e.sql.split()) not in printed]
-        blocks = [f"-- {example.question}\n{example.sql}" for example in examples]
-        return "\n".join(["Verified queries for other questions. Adapt them:", *blocks]) * bool(
-            blocks
-        )
+        blocks = [
+            "-- {}\n{}".format(*example.filled(self._sources.resources, self._run))
+            for example in self._examples
+            if " ".join(example.query.sql.split()) not in printed
+        ]
+        heading = "Verified queries for similar questions. Change what differs:"
+        return "\n".join([heading, *blocks]) if blocks else ""
 
     def _today(self) -> str:
         if not _RELATIVE_TIME.search(self._call.question):

@@ -119,7 +119,7 @@ def _add(notes: Notes, model: SemanticModel) -> None:
         if text := "; ".join(filter(None, parts)):
             notes.columns[item.name.lower()] = text
         if item.sample:
-            notes.samples[item.name.lower()] = [str(value) for value in item.sample]
+            notes.samples[item.name.lower()] = item.sample
 
 
 def _one_line(text: str) -> str:

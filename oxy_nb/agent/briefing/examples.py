@@ -6,12 +6,18 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from oxy_nb.agent.briefing.words import content_words
+from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.kinds import kind_of
 from oxy_nb.config.queries import QueryFile
+from oxy_nb.config.variables import Variable, resolve_variables
+from oxy_nb.data.binding import marked
 from oxy_nb.errors import ProjectError
+from oxy_nb.resources import Resources
+from oxy_nb.run import Run
 
 MAX_EXAMPLES = 2
 MAX_CHARACTERS = 2500
@@ -24,7 +30,31 @@ _PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)[^}]*\}\}")
 @dataclass(frozen=True)
 class Example:
     question: str
-    sql: str
+    query: QueryFile
+
+    def filled(self, resources: Resources, run: Run) -> tuple[str, str]:
+        """The question and the SQL with values in place, since a model would copy `{{ n }}`."""
+        query, defaults = self.query, resources.files.defaults
+        declared = query.header.variables
+        shown = {name: _illustration(name, v, defaults) for name, v in declared.items()}
+        try:
+            values = marked(declared, resolve_variables(declared, shown, defaults, query.file), {})
+            sql = (
+                resources.databases.bind(query.sql, values, query.header.database, run)
+                if declared
+                else query.sql
+            )
+        except ProjectError:
+            return self.question, query.sql
+        return _PLACEHOLDER.sub(lambda m: str(shown.get(m[1], m[0])), self.question), sql
+
+
+def _illustration(name: str, variable: Variable, defaults: Defaults) -> Any:
+    year = defaults.current_date().year - 1
+    by_type = {"period": f"March {year}", "date": f"{year}-03-01", "integer": 5, "number": 5}
+    if variable.default is not None or variable.enum:
+        return variable.default if variable.default is not None else (variable.enum or [])[0]
+    return next((by_type[kind] for kind in variable.types if kind in by_type), f"<{name}>")
 
 
 def nearest_queries(
@@ -44,11 +74,11 @@ def nearest_queries(
             overlap, text = max((_overlap(asked, _words(text)), text) for text in texts)
             if path in hints or overlap >= MIN_OVERLAP:
                 place = hints.index(path) if path in hints else len(hints)
-                found.append((place, -overlap, path, Example(text, query.sql)))
+                found.append((place, -overlap, path, Example(text, query)))
     examples, room = [], MAX_CHARACTERS
     for *_, example in sorted(found):
-        if len(example.sql) <= room:
-            room -= len(example.sql)
+        if len(example.query.sql) <= room:
+            room -= len(example.query.sql)
             examples.append(example)
     return examples[:MAX_EXAMPLES]
 
