@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from enum import StrEnum, auto
 from functools import lru_cache
 
@@ -38,6 +39,7 @@ class Mark(StrEnum):
     SORT = auto()
     ASCENDING = auto()
     DESCENDING = auto()
+    ALPHABETICAL = auto()
     NOT = auto()
     ALL = auto()
     OVER = auto()
@@ -70,36 +72,53 @@ _MEANINGS: dict[Meaning, str] = {
     (): "the|a|an|our|any|some|please|also|both|either|their|its|his or her|corresponding"
     "|respective|thanks|thank you|for me|for us|ever",
     (Link.OF,): "of",
-    (Link.IN,): "in|for|on|at|during|across|among",
+    (Link.IN,): "in|for|on|at|during|across|among|corresponding to|located in|located at|based in"
+    "|situated in|belong to|belongs to|belonging to|associated with",
     (Link.WITH,): "with|has|have|had|having|'ve|that|which|who|whom|whose|where",
     (Link.BE,): "is|are|was|were|be|been|do|does|did|'re|there|we|:|=|==|equal to|equals"
-    "|do we have|did we have|exist",
+    "|do we have|did we have|exist|do you have|are listed|are recorded",
     (Link.AND,): "and|,|&|as well as|along with|together with",
     (Link.BUT,): "but",
     (Link.OR,): "or",
     (Link.STOP,): ".|?|!|;",
     (Mark.COUNT,): "how many|number of|numbers of|count of|counts of|count|counts|# of"
-    "|total number of|total count of|count the number of|count the total number of|count how many",
+    "|total number of|total count of|count the number of|count the total number of|count how many"
+    "|count number of",
     (Mark.SUM,): "total|totals|sum|sum of|total of|in total|overall|how much|altogether",
     (Mark.AVERAGE,): "average|avg|mean|on average",
     (Mark.DISTINCT,): "distinct|different|unique",
-    (Mark.MAX,): "max|maximum|highest|largest|biggest|greatest|most",
-    (Mark.MIN,): "min|minimum|lowest|smallest|least",
+    (Mark.MAX,): "max|maximum|highest|largest|biggest|greatest|most"
+    "|largest amount of|greatest amount of|most amount of",
+    (Mark.MIN,): "min|minimum|lowest|smallest|least|least amount of|smallest amount of",
     (Mark.MIN, Mark.COUNT): "fewest|fewest number of",
     (Mark.TOP,): "top|best",
     (Mark.BOTTOM,): "bottom|worst",
     (Mark.BY,): "by|per|each|for each|for every|in each|of each|from each|by each|grouped by"
     "|group by|broken down by|broken out by|split by|breakdown by|down by|corresponding to each"
-    "|for different",
-    (Mark.SORT,): "sorted by|sort by|ordered by|in order of|in the order of",
+    "|correspond to each|for each of the"
+    "|belong to each|for each different|of each different|for each distinct|for each unique",
+    (
+        Mark.SORT,
+    ): "sorted by|sort by|ordered by|sort the results by|order the results by|sort them by"
+    "|order them by|in order of|in the order of",
     (Mark.ASCENDING,): "ascending|asc|ascending order|in ascending order|from lowest to highest"
-    "|from low to high",
+    "|from low to high|in increasing order|in an ascending order"
+    "|sorted ascending|ordered ascending|sorted in ascending order|ordered in ascending order",
     (Mark.DESCENDING,): "descending|desc|descending order|in descending order"
-    "|from highest to lowest|from high to low",
+    "|from highest to lowest|from high to low|in decreasing order"
+    "|sorted descending|ordered descending|sorted in descending order|ordered in descending order",
     (Mark.SORT, Mark.ASCENDING): "in ascending order of|in ascending order by"
-    "|sorted in ascending order of|sorted in ascending order by",
+    "|sorted in ascending order of|sorted in ascending order by|sorted ascending by"
+    "|ordered ascending by|in increasing order of|ordered by increasing|sorted by increasing",
     (Mark.SORT, Mark.DESCENDING): "in descending order of|in descending order by"
-    "|sorted in descending order of|sorted in descending order by",
+    "|sorted in descending order of|sorted in descending order by|sorted descending by"
+    "|ordered descending by|in decreasing order of|ordered by decreasing|sorted by decreasing",
+    (Mark.ALPHABETICAL,): "alphabetically|in alphabetical order|in lexicographical order"
+    "|sorted alphabetically|ordered alphabetically|ordered in alphabetical order"
+    "|sorted in alphabetical order|in ascending alphabetical order|from a to z",
+    (Mark.ALPHABETICAL, Mark.DESCENDING): "in reverse alphabetical order|from z to a"
+    "|in reversed alphabetical order|in reverse lexicographical order"
+    "|in reversed lexicographical order|in descending alphabetical order",
     (Mark.NOT,): "not|n't|no|never|non|excluding|except|except for|other than|!=|<>|≠"
     "|not equal to|not a single",
     (Link.WITH, Mark.NOT): "without",
@@ -136,13 +155,15 @@ REQUEST = re.compile(
       | (?:can|could|may)\ (?:i|we)\ (?:see|get|have)|let\ (?:me|us|'s)\ (?:see|know|have)
       | (?:i|we)\ (?:want|need|would\ like|'d\ like)(?:\ to\ (?:see|know|get))?
       | (?:show|give|tell|get|find|send)\ (?:me|us)|find\ out|show(?!\ (?:of|by|with|in)\ )
-      | give|get|find|fetch|calculate|compute(?=\ the\ )|pull\ up|look\ up|list(?!\ price|\ of\ )
-      | (?:return|display|report|provide|output)(?=\ (?:the|all|a|each|every|our|how)\ )
+      | give|get|find|fetch|identify|whats|calculate|compute(?=\ the\ )|pull\ up|look\ up|list(?!\ price|\ of\ )
+      | (?:return|display|report|provide|output|select|name|sort|order)(?=\ (?:the|all|a|each|every|our|how)\ )
       | (?:a\ |the\ )?(?:list|breakdown)\ of|break\ down
       | (?:what|which|who)\ (?:is|are|was|were|'s)|what|which
     )\ )+""",
     re.VERBOSE,
 )
+COMPARATIVES = dict.fromkeys(("greater", "higher", "larger", "bigger"), Mark.OVER)
+COMPARATIVES |= dict.fromkeys(("lower", "smaller"), Mark.UNDER)
 OR_EQUAL = dict.fromkeys(
     ("more", "greater", "higher", "above", "over"), Mark.AT_LEAST
 ) | dict.fromkeys(("less", "fewer", "lower", "below", "under"), Mark.AT_MOST)
@@ -160,24 +181,43 @@ RELATIVE = {"last": "last", "previous": "last", "prior": "last", "this": "this",
 RELATIVE |= {"next": "next", "past": "past"}
 # Amounts that are sums already, so that "total revenue" is "revenue".
 SUMMED = frozenset({"revenue", "revenues", "sales", "profit", "spend", "spending", "turnover"})
+NAME = "name"
+IDENTIFIERS = frozenset({NAME, "id", "code", "title"})
+PLACES = frozenset({"country", "city", "region", "state", "continent", "nationality"})
+STARTS = frozenset({"start", "from", "begin", "since"})
+ENDS = frozenset({"end", "to", "until", "stop"})
+DIRECTIONS = (
+    STARTS | ENDS | {"origin", "source", "destination", "dest", "target", "ship", "shipping"}
+)
+NAMING = frozenset({"named", "called", "titled"})
+HOLDING = frozenset({"contain", "contains", "containing", "include", "includes"})
 EARNING = frozenset({"make", "earn", "generate", "get"})
-# Words of ours that are also words of other languages, and so prove nothing.
-_SHARED_WORDS = "a an in on at of to do no non or is are was were be we has had also per total all"
-_SHARED_WORDS += " for but min max sum over under some till top mean desc asc vs versus"
-ENGLISH = frozenset(
-    word
-    for word in FUNCTION_WORDS.union(
-        GRAINS, RELATIVE, SUMMED, "what how show list give find number".split()
-    )
-    if word.isalpha()
-).difference(_SHARED_WORDS.split())
+# Words of ours that are also words of other languages, and so prove little.
+_SHARED = frozenset(
+    "a an in on at of to do no non or is are was were be we has had also per total all for but min "
+    "max sum over under some till top mean desc asc vs versus".split()
+)
+_ENGLISH = FUNCTION_WORDS.union(GRAINS, RELATIVE, SUMMED, ("what", "how", "show", "list")) - _SHARED
+_FOREIGN = frozenset(
+    "de la el los las del con sin por para y o e em com le les des du un une et ou par pour avec "
+    "sans il di che da der die das den dem ein eine und oder mit ohne nach pro von im zu het een "
+    "van en op voor og af av och med fra til z w na po dla".split()
+)
 
 _PAST = {"sold": "sell", "bought": "buy", "paid": "pay", "made": "make", "spent": "spend"}
 _PAST |= {"sent": "send", "taught": "teach", "won": "win", "written": "write", "held": "hold"}
 _PLURALS = {"people": "person", "children": "child", "men": "man", "women": "woman"}
-_SAME = {"%": "percent", "percentage": "percent", "titled": "title", "called": "name"}
+_SAME = {"%": "percent", "percentage": "percent", "info": "information"}
+_SAME |= {"frequent": "common", "kind": "type", "kinds": "type", "identifier": "id"}
 _INFLECTION = re.compile(r"(?:e?s|.?ed|e|d|y|ies)$")
 _NO_PLURAL = re.compile(r"(?:ss|us|is|^news|^.{1,2})$")
+
+
+def is_english(words: Set[str]) -> bool:
+    if not _ENGLISH.isdisjoint(words):
+        return True
+    plain = _FOREIGN.isdisjoint(words) and all(word.isascii() for word in words)
+    return plain and not _SHARED.isdisjoint(words)
 
 
 def is_plural(word: str) -> bool:

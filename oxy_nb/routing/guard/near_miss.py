@@ -56,7 +56,7 @@ def check(
     trial = _Trial(question, examples, variables, stored_values, defaults, sql)
     best = Fit(False, reason="The route has no example or description to check against.")
     # An example in the very words of the question says best what its values are for.
-    fits = sorted(map(trial.fit, examples), key=lambda found: _distance(found[0]) + (not found[1],))
+    fits = sorted(map(trial.fit, examples), key=lambda found: (*_distance(found[0]), not found[1]))
     if fits:
         best, verbatim = fits[0]
         if best.passed and not verbatim:
@@ -218,7 +218,7 @@ class _Trial:
 def _without_value(slot: Slot, asked: Tokens, known: Tokens) -> Tokens:
     """Take out a value that the example has no place for, and its label: "for country Spain"."""
     place = next(index for index, token in enumerate(asked) if slots.is_placed(slot, (token,)))
-    labels = (slots.name_words(slot.name) | {"="}) - {token.key for token in known} - {"top"}
+    labels = (tokens.name_words(slot.name) | {"="}) - {token.key for token in known} - {"top"}
     start, end = place, place + 1
     while start and asked[start - 1].key in labels:
         start -= 1
@@ -237,7 +237,7 @@ def _without_value(slot: Slot, asked: Tokens, known: Tokens) -> Tokens:
 
 def embedding_texts(example: str, variables: Mapping[str, Variable]) -> list[str]:
     """An example as people would ask it, with likely values in place of its placeholders."""
-    names = [name for name in dict.fromkeys(PLACEHOLDER.findall(example))]
+    names = PLACEHOLDER.findall(example)
     choices = {name: _samples(name, variables.get(name)) for name in names}
     count = min(max(map(len, choices.values()), default=1), MAX_EMBEDDED_CHOICES)
 

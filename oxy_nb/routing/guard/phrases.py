@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from oxy_nb.routing.guard import english
 from oxy_nb.routing.guard.english import Link, Mark
@@ -64,11 +65,13 @@ def read_phrases(terms: list[Term]) -> list[Phrase]:
         else:
             if last.words or (last.marks and not _waits(last, term.meaning)):
                 phrases.append(Phrase())
-            phrases[-1].links.append(term.meaning)
+            if term.meaning not in phrases[-1].links:
+                phrases[-1].links.append(term.meaning)
     phrases = [phrase for phrase in phrases if phrase.words or phrase.marks]
     _move_opening_adjunct(phrases)
     for before, phrase in zip([Phrase(), *phrases], phrases, strict=False):
         _settle(phrase, before)
+    _tell_sorting_from_groups(phrases)
     _tell_ratios_from_groups(phrases)
     return phrases
 
@@ -134,6 +137,14 @@ def _settle(phrase: Phrase, before: Phrase) -> None:
             # "By month and country", "from Paris or Rome".
             phrase.marks = [sign for sign in before.marks if sign.meaning in english.PREPOSITIONS]
             phrase.links += [Link.IN] * (Link.IN in before.links and phrase.only_values)
+
+
+def _tell_sorting_from_groups(phrases: list[Phrase]) -> None:
+    """ "By age, descending" sorts."""
+    for phrase, after in pairwise(phrases):
+        directed = after.has(Mark.ASCENDING, Mark.DESCENDING) and not after.words
+        if directed and [sign.text.lower() for sign in phrase.marks] == ["by"]:
+            phrase.marks = [Sign(Mark.SORT, "by")]
 
 
 def _tell_ratios_from_groups(phrases: list[Phrase]) -> None:

@@ -38,6 +38,7 @@ class Group:
     clause: int
     # Groups share an item until "and", "or" or a new sentence starts the next one.
     item: int
+    sentence: int
 
     @property
     def first(self) -> Phrase:
@@ -58,6 +59,27 @@ class Reading:
         self.terms = terms
         self.words = {term.key: term for term in terms if isinstance(term, Word)}
 
+    def like(self, other: Reading) -> Reading:
+        """With the other's names as names: "spain" is one if the other text has "Spain"."""
+        names = {key for key, word in other.words.items() if word.value}
+        if all(word.value for key, word in self.words.items() if key in names):
+            return self
+        return Reading(
+            [
+                t._replace(value=True, verb=False) if isinstance(t, Word) and t.key in names else t
+                for t in self.terms
+            ]
+        )
+
+    def without(self, words: list[Word]) -> Reading:
+        terms: list[Term] = []
+        for term in self.terms:
+            if not (isinstance(term, Word) and any(term.key == word.key for word in words)):
+                terms.append(term)
+            elif terms and terms[-1][0] is Link.WITH and term.key == english.NAME:
+                terms.pop()
+        return Reading(terms)
+
     @cached_property
     def ranking(self) -> Reading | None:
         terms = as_ranking(self.terms)
@@ -70,17 +92,17 @@ class Reading:
     @cached_property
     def groups(self) -> list[Group]:
         groups: list[Group] = []
-        clause = item = 0
+        clause = item = sentence = 0
         for phrase in (phrase for phrase in self.phrases if phrase.words):
             if groups and phrase.links == [Link.OF] and not phrase.is_adjunct:
                 groups[-1].phrases.append(phrase)
                 continue
             item += phrase.joins or Link.STOP in phrase.links
             if Link.STOP in phrase.links:
-                clause = 0
+                clause, sentence = 0, sentence + 1
             elif groups and not phrase.is_adjunct and phrase.links != [Link.AND]:
                 clause += 1
-            groups.append(Group([phrase], clause, item))
+            groups.append(Group([phrase], clause, item, sentence))
         return groups
 
     @cached_property
@@ -97,6 +119,9 @@ class Reading:
         return any(claim.mark in marks for claim in self.claims)
 
     def _claim(self, mark: Mark, text: str, index: int) -> Claim:
+        if mark is Mark.BY and not self.phrases[index].words and self.groups:
+            # "The stores and the number of orders for each".
+            return Claim(mark, "", self.groups[0].nouns, (), text, Phrase())
         target = self._target(index)
         if not target.words:
             return Claim(mark, "", frozenset(), (), text, target)
@@ -114,21 +139,20 @@ class Reading:
         for phrase in self.phrases[index:]:
             if phrase is not self.phrases[index] and not (phrase.joins and phrase.marks):
                 break
+            if index == 1 and Link.BE in phrase.links and phrase.has(*english.SUPERLATIVES):
+                # "Which product is the most expensive" is about "expensive product".
+                return Phrase(marks=phrase.marks, words=phrase.words + self.phrases[0].words)
             if phrase.words:
                 return phrase
         earlier = [phrase for phrase in self.phrases[:index] if phrase.words]
-        if self.phrases[index].has(Mark.SUM, Mark.AVERAGE):
-            return (
-                earlier[0]
-                if earlier and self.phrases[index].marks[0].text[:3] in ("in ", "on ")
-                else earlier[-1]
-                if earlier
-                else Phrase()
-            )
-        if len(earlier) > 1 and len(earlier[-1].words) == 1 and not earlier[-1].links:
+        own = self.phrases[index]
+        if own.has(Mark.ALPHABETICAL) or own.marks[0].text.lower() in ("in total", "on average"):
+            earlier = earlier[:1]
+        last = earlier[-1] if earlier else Phrase()
+        if len(earlier) > 1 and len(last.words) == 1 and not (last.links or last.marks):
             # "Which products sell best" is about "selling products".
-            return Phrase(words=earlier[-1].words + earlier[-2].words)
-        return earlier[-1] if earlier else Phrase()
+            return Phrase(words=last.words + earlier[-2].words)
+        return last
 
     def _reach(self, index: int) -> list[Word]:
         """The words that a negation covers: up to the next clause or grouping."""
@@ -155,15 +179,29 @@ class Reading:
     def alternatives(self) -> set[Keys]:
         """The two sides of each "or"."""
         return {
-            frozenset(group.words[-1].key for group in pair)
-            for pair in pairwise(self.groups)
-            if Link.OR in pair[1].first.links
+            frozenset(phrase.head.key for phrase in pair if phrase.words)
+            for pair in pairwise(self.phrases)
+            if Link.OR in pair[1].links
+        }
+
+    @cached_property
+    def conjuncts(self) -> set[Keys]:
+        """Words with "and" between them. In "first and last name", the first has lost its noun."""
+        return {
+            frozenset((first.head.key, second.head.key))
+            for first, second in pairwise(self.phrases)
+            if Link.AND in second.links and first.words and len(second.words) == 1
         }
 
     @cached_property
     def subjects(self) -> list[Group]:
         """What is asked for: "the names and ages" of "the names and ages of the owners who ..."."""
-        return [g for g in self.groups if g.clause == 0 and not g.first.is_adjunct and g.nouns]
+        groups = [g for g in self.groups if g.clause == 0 and not g.first.is_adjunct and g.nouns]
+        # What is grouped by shows in any case: "the stores and the number of orders for each".
+        by = {key for c in self.claims if c.mark is Mark.BY for key in c.about}
+        return [
+            g for g in groups if not g.nouns <= by or g.first.has(*english.AGGREGATES)
+        ] or groups
 
     @cached_property
     def companions(self) -> dict[str, set[str]]:
@@ -178,6 +216,10 @@ class Reading:
                     companions[word.key] |= bare
                     for other in bare:
                         companions[other].add(word.key)
+            if group.first.joins and len(group.first.words) > 1:
+                # "First and last name" shares its name.
+                for other in bare:
+                    companions[other].add(group.first.head.key)
             bare = bare | group.nouns if len(group.phrases) == 1 else set()
         return companions
 
@@ -220,9 +262,25 @@ class Reading:
         }
 
     @cached_property
+    def compounds(self) -> set[Keys]:
+        """Pairs of words of one group."""
+        pairs = (pair for group in self.groups for pair in combinations(group.words, 2))
+        return {frozenset((first.key, second.key)) for first, second in pairs if not first.when}
+
+    @cached_property
+    def objects(self) -> dict[str, bool]:
+        """For the word after a verb, whether a preposition leads to it: "liked by a friend"."""
+        return {
+            after.head.key: after.is_adjunct
+            for verb, after in pairwise(phrase for phrase in self.phrases if phrase.words)
+            if len(verb.words) == 1 and verb.head.verb and not after.head.when and not after.joins
+        }
+
+    @cached_property
     def repeats(self) -> set[str]:
         """ "Friends of friends"."""
-        return {a.key for g in self.groups for a, b in combinations(g.words, 2) if a.key == b.key}
+        pairs = (pair for group in self.groups for pair in combinations(group.phrases, 2))
+        return {a.head.key for a, b in pairs if a.head.key == b.head.key}
 
     @cached_property
     def predicates(self) -> set[str]:

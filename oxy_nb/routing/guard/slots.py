@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from oxy_nb.config.periods import DAY, Period
@@ -14,21 +14,14 @@ from oxy_nb.routing.guard import english
 from oxy_nb.routing.guard.english import Mark
 from oxy_nb.routing.guard.reading import read
 from oxy_nb.routing.guard.terms import slot_key
-from oxy_nb.routing.guard.tokens import PLACEHOLDER, Token, Tokens, replace, tokenize
+from oxy_nb.routing.guard.tokens import PLACEHOLDER, Token, Tokens, name_words, replace, tokenize
 from oxy_nb.routing.guard.values import Mention
 
-_STARTS = {"start", "from", "begin", "since"}
-_ENDS = {"end", "to", "until", "stop"}
-_DIRECTED = _STARTS | _ENDS | {"min", "max", "before", "after", "not", "exclude", "excluded"}
-_DIRECTED |= {"except", "skip", "ignore", "without", "origin", "destination", "source", "target"}
+_DIRECTED = english.DIRECTIONS | {"min", "max", "before", "after", "not", "exclude", "excluded"}
+_DIRECTED |= {"except", "skip", "ignore", "without"}
 _LIMITS = {"n", "k", "top", "limit"}
 _RANGE_JOINTS = {"and", "to", "through", "until", "-"}
 _PERIOD = Variable(type="period")
-
-
-@lru_cache(maxsize=1024)
-def name_words(name: str) -> frozenset[str]:
-    return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +106,13 @@ def slots_for(example: str, variables: Mapping[str, Variable], sql: str | None) 
     slots = {name: Slot((name,), variable, sql) for name, variable in variables.items()}
     dates = [name for name, variable in variables.items() if "date" in variable.types]
     placed = PLACEHOLDER.findall(example)
-    for start in (name for name in dates if name_words(name) & _STARTS):
-        rest = name_words(start) - _STARTS
-        ends = [n for n in dates if name_words(n) & _ENDS and name_words(n) - _ENDS == rest]
+    for start in (name for name in dates if name_words(name) & english.STARTS):
+        rest = name_words(start) - english.STARTS
+        ends = [
+            n
+            for n in dates
+            if name_words(n) & english.ENDS and name_words(n) - english.ENDS == rest
+        ]
         if len(ends) == 1 and ends[0] in slots and (start in placed) == (ends[0] in placed):
             del slots[ends[0]]
             slots[start] = Slot((start, ends[0]), _PERIOD, sql)

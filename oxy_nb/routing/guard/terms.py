@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from oxy_nb.routing.guard import english
@@ -45,6 +46,10 @@ def _is(term: Term | None, *meanings: Link | Mark) -> bool:
     return isinstance(term, Sign) and term.meaning in meanings
 
 
+def _is_verb(term: Term | None) -> bool:
+    return isinstance(term, Word) and term.verb
+
+
 class _Reader:
     """Each rule looks at the next tokens, adds its terms and returns how many tokens it used."""
 
@@ -57,10 +62,17 @@ class _Reader:
         self.at = 0
 
     def read(self) -> list[Term]:
+        rules = (
+            self._request,
+            self._time,
+            self._or_equal,
+            self._owner,
+            self._idiom,
+            self._padding,
+            self._sign,
+        )
         while self.at < len(self.tokens):
-            self.at += (
-                self._request() or self._time() or self._special() or self._sign() or self._word()
-            )
+            self.at += next(filter(None, (rule() for rule in rules)), 0) or self._word()
         return self.terms
 
     def _may_be_grammar(self, token: Token) -> bool:
@@ -99,31 +111,103 @@ class _Reader:
                 name = f"{english.RELATIVE[key]} {self._key(1) if counted else ''} {unit}"
                 self.terms.append(Word(name, self._text(2 + counted), value=True, when=True))
                 return 2 + counted
+        if (
+            self.keys[self.at : self.at + 4 : 3] == ["on", "basis"]
+            and self._key(2) in english.GRAINS
+        ):
+            grain = Word(english.base(english.GRAINS[self.keys[self.at + 2]]), self._text(4))
+            return self._add(4, Sign(Mark.BY, ""), grain)
         # "Monthly revenue" is by month; "average monthly revenue" and "on monthly plans" are not.
         opens = self._last is None or (len(self.terms) == 1 and _is(self._last, Mark.SUM))
         closes = self._key(1) in (None, ".", "?", ",", "in", "for") and isinstance(self._last, Word)
         if key in english.GRAINS and (opens or closes):
-            grain = [Sign(Mark.BY, ""), Word(english.base(english.GRAINS[key]), self._text(1))]
-            self.terms[0:0] = [*grain, Sign(Link.STOP, "")]
+            grain = Word(english.base(english.GRAINS[key]), self._text(1))
+            self.terms[0:0] = [Sign(Mark.BY, ""), grain, Sign(Link.STOP, "")]
             return 1
         return 0
 
-    def _special(self) -> int:
-        key, last = self.keys[self.at], self._last
-        if key == "or" and self._key(1) in english.OR_EQUAL and self._key(2) != "than":
-            if isinstance(last, Word) and last.value:
-                self.terms.insert(-1, Sign(english.OR_EQUAL[self.keys[self.at + 1]], self._text(2)))
-                return 2
-        elif key in ("'s", "'") and isinstance(last, Word):
-            # An owner is a modifier: "customers' orders" are "customer orders".
-            self.terms[-1] = last._replace(plural=False)
+    def _or_equal(self) -> int:
+        """ "3 or more" is "at least 3"."""
+        key, length = self._key(0), 2
+        mark = english.OR_EQUAL.get(self._key(1) or "") if key == "or" else None
+        if key == "+" and self.tokens[self.at - 1].end == self.tokens[self.at].start:
+            mark, length = Mark.AT_LEAST if self.tokens[self.at - 1].kind != "word" else None, 1
+        if not (mark and self._after_value) or self._key(length) == "than":
+            return 0
+        self.terms.insert(-1, Sign(mark, self._text(length)))
+        return length
+
+    def _owner(self) -> int:
+        """ "Customers' orders" are "customer orders"."""
+        if self._key(0) in ("'s", "'") and isinstance(self._last, Word):
+            if self._key(-2) == "each":
+                self.terms[-2] = Sign(Mark.BY, "for each")
+                return self._add(1, Sign(Link.AND, ""))
+            self.terms[-1] = self._last._replace(plural=False)
             return 1
-        elif key == "did" and self._key(1) == "we" and self._key(2) in english.EARNING:
-            return 3 * (self._key(-1) in english.SUMMED)
-        elif key == "order" and self._key(1) == "by" and _is(last, Link.STOP, Link.AND):
-            self.terms.append(Sign(Mark.SORT, self._text(2)))
-            return 2
         return 0
+
+    def _idiom(self) -> int:
+        key, after, last = self.keys[self.at], self._key(1), self._last
+        if key == "order" and after == "by" and _is(last, Link.STOP, Link.AND):
+            return self._add(2, Sign(Mark.SORT, self._text(2)))
+        if key == "a" and after == "single" and _is(last, *english.COMPARISONS):
+            return self._add(2, Word("1", self._text(2), value=True))
+        if key in english.NAMING and self._before_value and last:
+            return self._add(1, Sign(Link.WITH, ""), Word(english.NAME, self._text(1)))
+        if key in english.HOLDING and after in ("the", "a", "an", "any") and last:
+            return self._add(1, Sign(Link.WITH, self._text(1)))
+        # "Used by a customer" groups nothing, and "units sold by customer" does.
+        if key == "by" and after in ("a", "an", "any", "the", "more", "most") and _is_verb(last):
+            return self._add(1, Sign(Link.IN, self._text(1)))
+        if key in ("for", "of") and after == "different" and self._has(*english.AGGREGATES):
+            return 0 if _is(last, Mark.SUM) else self._add(2, Sign(Mark.BY, self._text(2)))
+        if key == "than" and (place := self._comparative) is not None:
+            word = self.terms.pop(place)
+            return self._add(1, Sign(english.COMPARATIVES[word.text.lower()], f"{word.text} than"))
+        return 0
+
+    def _padding(self) -> int:
+        key, after, last = self.keys[self.at], self._key(1), self._last
+        if key == "did" and after == "we" and self._key(2) in english.EARNING:
+            return 3 * (self._key(-1) in english.SUMMED)
+        return int(
+            (key == "break" and not last and "down" in self.keys)
+            or (key == "breakdown" and bool(last) and after in (None, "?", "."))
+            or (key == "year" and bool(re.fullmatch(r"(19|20)\d\d", after or "")))
+            or (key in ("it", "they") and bool(last) and after in ("has", "have"))
+            or (key == "it" and _is(last, Link.IN, Link.BE) and after in (None, "?", "."))
+            or (self._text(1) == "one" and self._key(-1) == "each")
+            or (key == "those" and bool(last) and after in ("that", "who", "which", "whose"))
+        )
+
+    @property
+    def _comparative(self) -> int | None:
+        """The place of "higher" in "a higher price than"."""
+        for place in range(len(self.terms) - 2, -1, -1):
+            if not isinstance(self.terms[place], Word):
+                break
+            if self.terms[place].text.lower() in english.COMPARATIVES:
+                return place
+        return None
+
+    def _has(self, *marks: Mark) -> bool:
+        return any(_is(term, *marks) for term in self.terms)
+
+    def _add(self, length: int, *terms: Term) -> int:
+        self.terms += terms
+        return length
+
+    @property
+    def _after_value(self) -> bool:
+        return isinstance(self._last, Word) and self._last.value
+
+    @property
+    def _before_value(self) -> bool:
+        return any(
+            token.quote is not None or token.kind == "slot" or token.text[0].isupper()
+            for token in self.tokens[self.at + 1 : self.at + 2]
+        )
 
     def _sign(self) -> int:
         if self.keys[self.at] not in _FIRST_WORDS:
@@ -152,11 +236,12 @@ class _Reader:
 
     def _all_is_idle(self) -> bool:
         """ "Show all orders" and "for all orders" say nothing that "bought all products" does."""
-        if any(_is(term, Mark.NOT) for term in self.terms):
+        if self._has(Mark.NOT):
             return False
         if self._last is None or _is(self._last, Link.STOP, Link.AND, *english.AGGREGATES):
             return True
-        return self._key(-1) in ("of", "for", "across", "among") and self._key(0) == "all"
+        idle_after = ("of", "for", "across", "among") if self._key(0) == "all" else ("of",)
+        return self._key(-1) in idle_after
 
     def _word(self) -> int:
         token, last = self.tokens[self.at], self._last

@@ -59,6 +59,12 @@ def plain_keys(text: str) -> list[str]:
     return [match[0] for match in found if match.lastgroup != "joint"]
 
 
+@lru_cache(maxsize=1024)
+def name_words(name: str) -> frozenset[str]:
+    """The words of `start_date` or `startDate`."""
+    return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name))
+
+
 def replace(tokens: Tokens, start: int, end: int, *others: Token) -> Tokens:
     """The tokens, with `others` in place of those between two positions of the text."""
     before = [token for token in tokens if token.start < start]
