@@ -9,6 +9,7 @@ from pathlib import Path
 from oxy_nb.errors import ProjectError
 
 MAX_FILE_BYTES = 20 * 2**20
+_ENCODINGS = ["utf-8", "windows-1252"]
 
 Stamp = tuple[int, int, int, int]
 
@@ -33,7 +34,8 @@ def decode(data: bytes) -> str:
     """Text in UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
     from bs4 import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    # The library logs a warning for empty text.
+    return (data and UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) or ""
 
 
 def read_text(path: Path, shown_as: str) -> str:
