@@ -19,7 +19,7 @@ _EXACT_POWER = 22
 def to_dataframe(table: pa.Table) -> pd.DataFrame:
     """Integers stay integers, with NULLs too. Decimals become floats only if no digit changes."""
     columns = zip(unique_names(table.column_names), table.columns, strict=True)
-    return pd.DataFrame({name: _series(column) for name, column in columns}, copy=False)
+    return pd.DataFrame({name: _column(column) for name, column in columns})
 
 
 def unique_names(names: list[str], fold: bool = False) -> list[str]:
@@ -35,6 +35,22 @@ def unique_names(names: list[str], fold: bool = False) -> list[str]:
         taken.add(key(chosen))
         unique.append(chosen)
     return unique
+
+
+def _column(column: pa.ChunkedArray) -> Any:
+    try:
+        return _series(column)
+    except (ValueError, OverflowError):
+        # Python has no 24:00:00, and no year after 9999.
+        cells = (column.slice(row, 1).combine_chunks() for row in range(len(column)))
+        return pd.Series([_cell(cell) for cell in cells], dtype=object)
+
+
+def _cell(cell: pa.Array) -> Any:
+    try:
+        return cell[0].as_py()
+    except (ValueError, OverflowError):
+        return " ".join(cell.to_string()[1:-1].split())
 
 
 def _series(column: pa.ChunkedArray) -> Any:

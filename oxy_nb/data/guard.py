@@ -29,6 +29,7 @@ _NESTED_WRITES = {
     *("insert", "update", "delete", "merge", "upsert", "copy", "unload", "into", "create", "drop"),
     *("alter", "grant", "revoke", "call", "execute", "exec", "lock", "share", "settings"),
 }
+_NEXT_VALUE = ["next", "value", "for"]
 _WRITING_NODES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Set, exp.NextValueFor)
 # The server runs what these comments hold, and sqlglot skips them.
 _MYSQL_CODE_COMMENT = re.compile(r"/\*M?!", re.IGNORECASE)
@@ -68,7 +69,8 @@ def check(sql: str, sqlglot_dialect: str) -> None:
 
 def inner_query(sql: str, sqlglot_dialect: str) -> str:
     """The statement without a leading EXPLAIN, and without semicolons and comments around it."""
-    query = _without_prefix(_statement(sql, sqlglot_dialect))
+    tokens = _statement(sql, sqlglot_dialect)
+    query = _without_prefix(tokens) if tokens[0].key == "explain" else tokens
     return sql[query[0].start : query[-1].end]
 
 
@@ -108,24 +110,30 @@ def _check_comments(sql: str, tokens: Tokens) -> None:
 
 
 def _check_calls(tokens: Tokens, dialect: str) -> None:
+    keys = [token.key for token in tokens]
     for index, token in enumerate(tokens):
-        name = token.text.lower()
         if token.kind not in ("word", "name"):
             continue
-        if name == "nextval" and tokens.at(index - 1).key == ".":
+        name, before = token.text.lower(), tokens.at(index - 1).key
+        if (before, name) == (".", "nextval") or keys[index : index + 3] == _NEXT_VALUE:
             raise _refused("Advancing a sequence")
-        if tokens.at(index + 1).key != "(":
-            continue
-        if tokens.at(index - 1).key == "&" and tokens.at(index - 2).key == "u":
-            raise _refused("A function name written in escapes")
-        qualifier = tokens.at(index - 2).text.lower() if tokens.at(index - 1).key == "." else ""
-        spellings = {name, f"{qualifier}.{name}".lstrip(".")}
-        # `with query(a) as` names a result, and calls nothing.
-        names_result = token.clause == "with" or tokens.at(index - 1).key == "as"
-        if any(has_side_effects(spelling, dialect) for spelling in spellings) or (
-            dialect == "duckdb" and _DUCKDB_REFUSED.fullmatch(name) and not names_result
-        ):
+        if token.kind == "name" and (tokens.at(index - 2).key, before) == ("u", "&"):
+            raise _refused("A name written in escapes")
+        if name == "identifier" and keys[index + 3 : index + 5] == [")", "("]:
+            raise _refused("A function named by a string")
+        # PostgreSQL also calls `f(x)` when it is written `x.f`.
+        is_field = before == "." and dialect in ("postgres", "redshift", "")
+        if (is_field or tokens.at(index + 1).key == "(") and _writes(tokens, index, dialect):
             raise _refused(f"The function {token.text}(), which does more than read,")
+
+
+def _writes(tokens: Tokens, index: int, dialect: str) -> bool:
+    name, before = tokens[index].text.lower(), tokens.at(index - 1).key
+    # `with query(a) as` names a result, and calls nothing.
+    if dialect == "duckdb" and _DUCKDB_REFUSED.fullmatch(name):
+        return tokens[index].clause != "with" and before != "as"
+    qualified = f"{tokens.at(index - 2).text.lower()}.{name}" if before == "." else name
+    return has_side_effects(name, dialect) or has_side_effects(qualified, dialect)
 
 
 def _check_query(sql: str, tokens: Tokens, dialect: str) -> None:

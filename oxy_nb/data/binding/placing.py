@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from datetime import date, time
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,13 @@ from sqlglot import exp
 from oxy_nb.config.templates import Template, show
 from oxy_nb.data.binding.literals import NUMBER, is_list, literal, number, plain, string
 from oxy_nb.data.binding.marks import Authored, Choice, Composed, Slot, Text
-from oxy_nb.data.binding.positions import Position, compared_with, in_arithmetic, position
+from oxy_nb.data.binding.positions import (
+    TYPED_LITERALS,
+    Position,
+    compared_with,
+    in_arithmetic,
+    position,
+)
 from oxy_nb.data.binding.sandbox import compose
 from oxy_nb.data.tokens import Token, tokenize
 from oxy_nb.errors import QueryError, UnsafeQuery
@@ -156,6 +163,8 @@ class _Binder:
     def _bare(self, value: Any, index: int) -> str:
         if is_list(value):
             return self._list([plain(item) for item in value], index)
+        if isinstance(value, date | time) and self.tokens.at(index - 1).key in TYPED_LITERALS:
+            return string(str(value), self.dialect)
         if not isinstance(value, str):
             return literal(value, self.dialect)
         place = position(self.tokens, index)

@@ -18,13 +18,15 @@ class Position(Enum):
     EITHER = auto()
 
 
+TYPED_LITERALS = {"date", "time", "timestamp", "timestamptz", "datetime"}
 _COMPARISONS = {"=", "==", "<>", "!=", "<", ">", "<=", ">=", "<=>"}
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "^"}
 _BEFORE_NUMBER = {"limit", "offset", "top", "sample", "first", "next"}
 _BEFORE_VALUE = {
     *_COMPARISONS,
     *("like", "ilike", "rlike", "glob", "similar to", "regexp", "~", "~*", "escape", "in"),
-    *("between", "then", "else", "date", "time", "timestamp", "timestamptz", "interval", "zone"),
+    *TYPED_LITERALS,
+    *("between", "then", "else", "interval", "zone"),
     *("->", "->>", ":", ":=", "=>", "[", "values"),
 }
 _BEFORE_EXPRESSION = {
@@ -78,7 +80,7 @@ def _expects_operand(before: Token) -> bool:
 
 def _is_column_named_like_a_type(tokens: Tokens, index: int) -> bool:
     """True for the `date` of `order by date X`."""
-    return tokens.at(index).clause in _BY and tokens.at(index).key in ("date", "time", "timestamp")
+    return tokens.at(index).clause in _BY and tokens.at(index).key in TYPED_LITERALS
 
 
 def _follows_comparison(tokens: Tokens, index: int) -> bool:

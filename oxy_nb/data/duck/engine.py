@@ -14,10 +14,10 @@ import duckdb
 import pyarrow as pa
 
 from oxy_nb.config.defaults import Defaults
-from oxy_nb.data.duck.quoting import text
+from oxy_nb.data.duck.quoting import exact_path, text
 from oxy_nb.data.guard import inner_query
 from oxy_nb.data.limits import watched, within_size
-from oxy_nb.errors import OxyError, QueryError, UnsafeQuery
+from oxy_nb.errors import DataError, OxyError, QueryError, UnsafeQuery
 from oxy_nb.run import Run
 
 Cursor = duckdb.DuckDBPyConnection
@@ -66,13 +66,20 @@ class Engine:
     def confined(self, paths: Collection[str] = (), folders: Collection[str] = ()) -> Self:
         """Allow only these files, for good: other files or settings take a new engine."""
         self.paths = frozenset(paths)
+        spellings = {*map(text, paths), *map(exact_path, paths)}
         self.connection.execute(
-            f"set allowed_paths = [{', '.join(map(text, paths))}];"
+            f"set allowed_paths = [{', '.join(spellings)}];"
             f"set allowed_directories = [{', '.join(map(text, folders))}];"
             "set enable_external_access = false;"
             "set lock_configuration = true"
         )
         return self
+
+    def define(self, view: str, file: str) -> None:
+        try:
+            self.connection.execute(view)
+        except duckdb.Error:
+            raise DataError("This file changed while it was being read. Try again.", file) from None
 
     def cursor(self) -> Cursor:
         """A connection of its own for one query, so that what it registers dies with it."""
@@ -83,7 +90,7 @@ def fetch(cursor: Cursor, sql: str, defaults: Defaults, run: Run) -> pa.Table:
     try:
         with watched(cursor.interrupt, defaults.query_timeout, run):
             _begin_reading(cursor, sql)
-            reader = cursor.sql(sql).to_arrow_reader(BATCH_ROWS)
+            reader = _bound(cursor, sql).to_arrow_reader(BATCH_ROWS)
             return pa.Table.from_batches(list(within_size(reader, defaults)), reader.schema)
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         raise _explained(error, defaults) from None
@@ -97,6 +104,16 @@ def _begin_reading(cursor: Cursor, sql: str) -> None:
     if "copy" in sql.lower():
         # COPY writes even in a read-only transaction, but DuckDB refuses it within a subquery.
         cursor.execute(f"explain from ({inner_query(sql, 'duckdb')}\n)")
+
+
+def _bound(cursor: Cursor, sql: str) -> duckdb.DuckDBPyRelation:
+    try:
+        return cursor.sql(sql)
+    except (duckdb.BinderException, duckdb.CatalogException):
+        # Only `execute` points at the place of the mistake.
+        cursor.execute("rollback; begin transaction read only")
+        cursor.execute(sql)
+        raise
 
 
 def _explained(error: Exception, defaults: Defaults) -> OxyError:

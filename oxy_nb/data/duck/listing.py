@@ -21,6 +21,7 @@ KINDS = {
 }
 # Other programs' settings, which lie beside the data where the dataset is the project's root.
 _SETTINGS = re.compile(r"(package(-lock)?|tsconfig|\w*config|credentials|secrets?|token)\.json")
+_CREDENTIALS = re.compile(rb'"(private_key|client_secret|refresh_token)"\s*:')
 
 
 @dataclass(frozen=True)
@@ -81,16 +82,33 @@ class Bounds:
         if suffix is None or not name.isprintable() or not os.path.isfile(path):
             return None
         is_direct = "/" not in name and not os.path.islink(path)
-        real = Path(path if is_direct else os.path.realpath(path))
-        if not is_direct:
-            home = next((h for h in (self.folder, self._root) if real.is_relative_to(h)), None)
-            if home is None or not suffix_of(real.name) or _is_hidden(real.relative_to(home).parts):
-                return None
-        if _is_hidden(name.split("/")) or any(map(real.is_relative_to, self._private)):
+        real = path if is_direct else os.path.realpath(path)
+        if _is_hidden(name.split("/")) or not (is_direct or self._is_data(Path(real))):
             return None
-        if self._holds_project and _SETTINGS.fullmatch(real.name.lower()):
+        if suffix == ".json" and self._is_private(Path(real)):
             return None
         return DataFile(name, path, suffix)
+
+    def _is_data(self, target: Path) -> bool:
+        """A link may lead to another data file of the folder or the project, and nowhere else."""
+        home = next((h for h in (self.folder, self._root) if target.is_relative_to(h)), None)
+        if home is None or _is_hidden(target.relative_to(home).parts):
+            return False
+        return bool(suffix_of(target.name)) and not self._is_private(target)
+
+    def _is_private(self, path: Path) -> bool:
+        if self._holds_project and _SETTINGS.fullmatch(path.name.lower()):
+            return True
+        return any(map(path.is_relative_to, self._private)) or _holds_credentials(path)
+
+
+def _holds_credentials(path: Path) -> bool:
+    """True for a service account's key, under whatever name it was downloaded."""
+    try:
+        is_small = path.suffix.lower() == ".json" and path.stat().st_size < 2**14
+        return is_small and _CREDENTIALS.search(path.read_bytes()) is not None
+    except OSError:
+        return False
 
 
 def _is_hidden(parts: Iterable[str]) -> bool:
@@ -101,8 +119,9 @@ def _is_hidden(parts: Iterable[str]) -> bool:
 class Listing:
     """The files directly in a folder, each with the name of its table."""
 
-    def __init__(self, files: Iterable[DataFile]) -> None:
-        self.files = sorted(files, key=lambda file: list(KINDS).index(file.suffix))
+    def __init__(self, bounds: Bounds, names: Iterable[str]) -> None:
+        self.bounds = bounds
+        self.files = sorted(bounds.listed(names), key=_precedence)
         self.workbooks = [file for file in self.files if file.kind == "excel"]
         self.table_names: dict[DataFile, str] = {}
         self._by_name: dict[str, DataFile] = {}
@@ -116,6 +135,7 @@ class Listing:
         for file in self.files:
             for name in file.stem.lower(), slug(file.name), *_oxy_spellings(file):
                 self._by_name.setdefault(name, file)
+        self.tables = [file for file in self.files if not self.is_shadowed(file)]
 
     def named(self, name: str) -> DataFile | None:
         return self._by_name.get(unicodedata.normalize("NFC", name).lower())
@@ -126,8 +146,14 @@ class Listing:
         return winner is not None and winner.kind == "parquet" and file.kind != "parquet"
 
 
+def _precedence(file: DataFile) -> tuple[int, bool]:
+    return list(KINDS).index(file.suffix), slug(file.stem) != file.stem
+
+
 def _oxy_spellings(file: DataFile) -> Iterable[str]:
     """Without accents, and with `_` before a leading digit."""
+    if file.name.isascii() and not file.name[0].isdigit():
+        return
     for name in file.stem, file.name:
         plain = slug(unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode())
         yield from (plain, f"_{plain}") if plain[:1].isdigit() else (plain,)

@@ -52,6 +52,7 @@ def references(sql: str) -> References:
 
 
 def _found(tokens: Tokens) -> Iterator[Reference]:
+    ctes = list(_ctes(tokens))
     for index, token in enumerate(tokens):
         if not token.starts_table or token.kind in ("symbol", "number"):
             continue
@@ -62,7 +63,7 @@ def _found(tokens: Tokens) -> Iterator[Reference]:
         while tokens.at(last + 1).key == "." and last + 2 < len(tokens):
             last += 2
         name = ".".join(part.text for part in tokens[index : last + 1 : 2])
-        if not _is_cte(tokens, name, index):
+        if not any(name.lower() == cte and index in scope for cte, scope in ctes):
             yield Reference(
                 token.start,
                 tokens[last].end,
@@ -71,15 +72,21 @@ def _found(tokens: Tokens) -> Iterator[Reference]:
             )
 
 
-def _is_cte(tokens: Tokens, name: str, index: int) -> bool:
-    """True if a WITH clause has finished defining this name before it is used."""
-    for place, token in enumerate(tokens[:index]):
-        if token.clause == "with" and token.text.lower() == name.lower():
-            later = tokens[place + 1 : index]
-            depth = sum((t.key == "(") - (t.key == ")") for t in later)
-            if tokens.at(place + 1).key == "as" and depth == 0:
-                return True
-    return False
+def _ctes(tokens: Tokens) -> Iterator[tuple[str, range]]:
+    """The names that WITH clauses define, each with the tokens in which it hides a table."""
+    is_recursive = any(token.key == "recursive" for token in tokens)
+    for place, token in enumerate(tokens):
+        if token.clause != "with" or tokens.at(place - 1).key not in ("with", "recursive", ","):
+            continue
+        depth, start, end = 0, None, len(tokens)
+        for later in range(place + 1, len(tokens)):
+            depth += (tokens[later].key == "(") - (tokens[later].key == ")")
+            if depth < 0:
+                end = later
+                break
+            if not start and depth == 0 and tokens[later].key == ")":
+                start = None if tokens.at(later + 1).key in ("as", "using") else later
+        yield token.text.lower(), range(place if is_recursive else start or end, end)
 
 
 def _read(tokens: Tokens, index: int) -> Iterator[Reference]:

@@ -10,8 +10,7 @@ import hashlib
 import json
 import os
 import shutil
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -25,13 +24,16 @@ from oxy_nb.run import Run
 
 # Raise this whenever a file would be read differently; other versions' entries are then rebuilt.
 FORMAT = 1
-# Copies made under settings that nobody has used for this long are removed.
-UNUSED_SECONDS = 7 * 24 * 3600
 _INDEX = "entry.json"
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
+
+
+def written(sheets: list[Sheet]) -> str:
+    """Changes if a copy is deleted, cut short or overwritten."""
+    return digest([stamp(sheet.parquet) for sheet in sheets])
 
 
 class Cache:
@@ -47,8 +49,7 @@ class Cache:
             with open(f"{entry}/{_INDEX}", "rb") as file:
                 index = json.load(file)
             sheets = [_sheet(entry, **fields) for fields in index["sheets"]]
-            sizes = [os.path.getsize(sheet.parquet) for sheet in sheets]
-            return sheets if sizes == index["sizes"] else None
+            return sheets if written(sheets) == index["written"] else None
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
@@ -67,20 +68,36 @@ class Cache:
                 _finish(draft, source, sheets)
                 shutil.rmtree(entry, ignore_errors=True)
                 draft.rename(entry)
+                self._keep_newest(entry)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
         return [replace(s, parquet=f"{entry}/{Path(s.parquet).name}") for s in sheets]
 
-    def sweep(self, current: set[str]) -> None:
-        """Remove the copies of files that have changed or gone, and what a killed process left."""
+    def sweep(self, sources: Collection[str]) -> None:
+        """Remove the copies of files that have changed or gone, and what a killed process left.
+
+        `sources` are known to exist, which saves opening their entries.
+        """
+        current = {self.entry(source, None).rpartition("-")[0] for source in sources}
         with suppress(OSError):
             for found in list(os.scandir(self.folder)):
                 if found.name.endswith(".draft"):
                     lock = FileLock(found.path.removesuffix("draft") + "lock", timeout=0)
                     with suppress(Timeout), lock:
                         shutil.rmtree(found.path, ignore_errors=True)
-                elif found.path not in current and found.is_dir() and _is_stale(found):
-                    shutil.rmtree(found.path, ignore_errors=True)
+                elif found.is_dir() and found.path.rpartition("-")[0] not in current:
+                    _remove_if_stale(found.path)
+
+    def _keep_newest(self, entry: str) -> None:
+        """Remove a file's other copies, but for the last one under other settings."""
+        source, version, _ = Path(entry).name.split("-")
+        others = [path for path in self.folder.glob(f"{source}-*") if path != Path(entry)]
+        # A second kernel may have another time zone, and the two must not evict each other.
+        same_data = [path for path in others if path.name.split("-")[1] == version]
+        spared = max(same_data, key=os.path.getmtime, default=None)
+        for path in others:
+            if path != spared:
+                shutil.rmtree(path, ignore_errors=True)
 
     @contextmanager
     def _locked(self, name: str, run: Run) -> Iterator[None]:
@@ -120,15 +137,16 @@ def _finish(draft: Path, source: str, sheets: list[Sheet]) -> None:
         "format": FORMAT,
         "source": source,
         "sheets": [asdict(replace(s, parquet=Path(s.parquet).name)) for s in sheets],
-        "sizes": [os.path.getsize(sheet.parquet) for sheet in sheets],
+        "written": written(sheets),
     }
     (draft / _INDEX).write_text(json.dumps(index))
 
 
-def _is_stale(entry: os.DirEntry[str]) -> bool:
+def _remove_if_stale(entry: str) -> None:
     try:
-        source = json.loads(Path(entry.path, _INDEX).read_bytes())["source"]
+        source = json.loads(Path(entry, _INDEX).read_bytes())["source"]
+        is_current = f"-{digest(stamp(source))}-" in Path(entry).name
     except (OSError, ValueError, KeyError, TypeError):
-        return True
-    is_old = time.time() - entry.stat().st_mtime > UNUSED_SECONDS
-    return is_old or entry.name.split("-")[1:2] != [digest(stamp(source))]
+        is_current = False
+    if not is_current:
+        shutil.rmtree(entry, ignore_errors=True)

@@ -86,7 +86,11 @@ class Typing:
 
     def apply(self, readings: Sequence[Reading]) -> None:
         for reading in readings:
-            reading.sql = f"nfc_normalize({reading.source})"
+            # Text that looks the same must compare equal, from a Mac or a web page too.
+            reading.sql = f"replace(nfc_normalize({reading.source}), chr(160), ' ')"
+            if any(re.fullmatch('=".*"', value) for value in reading.sample):
+                # This is how exports keep a spreadsheet from dropping leading zeros.
+                reading.sql = f"""regexp_replace({reading.sql}, '^="(.*)"$', '\\1')"""
         as_text = {name.lower() for name in self._settings.text}
         open_ = [r for r in readings if r.name.lower() not in as_text and self._may_be_data(r)]
         self._count_shapes(open_)
@@ -95,7 +99,7 @@ class Typing:
             if when := Moments.of(reading.shapes):
                 moments.append((reading, when))
             elif reading.only_dates:
-                continue
+                self._note(reading, "is text, as its values are in quotes. Cast it.", "hint")
             elif all(shape.lower() in _BOOLEANS for shape in reading.shapes):
                 true = ", ".join(text(word) for word, truth in _BOOLEANS.items() if truth)
                 self._set(reading, "BOOLEAN", f"lower({reading.value}) in ({true})")

@@ -86,11 +86,14 @@ def _head(path: Path) -> str:
 def _dialect(head: str, job: Job) -> _Dialect:
     if not head.strip():
         raise DataError("This file is empty.", job.file)
+    if re.search("[\x01-\x08]", head[:8]):
+        message = "This is not a text file. If it is a workbook, give it the suffix .xlsx."
+        raise DataError(message, job.file)
     declared = re.match(r'"?sep=(.)"?\s*\n', head)
     if given := job.settings.delimiter or (declared and declared[1]):
         return _parsed(re.sub(r"^.*", "", head, count=1) if declared else head, given, job)
     first, *others = head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
-    if "," not in first and all(is_number(line) for line in others if line):
+    if "," not in first and any(others) and all(is_number(line) for line in others if line):
         # One column, whose commas are in its numbers.
         return _parsed(head, ";" if any("," in line for line in others) else ",", job)
     dialects = [_parsed(head, sign, job) for sign in _DELIMITERS if sign in head or sign == ","]
@@ -132,9 +135,10 @@ def _load(job: Job, source: Path, dialect: _Dialect, layout: Layout, width: int)
     spare = [f"c{width + extra}" for extra in range(max(dialect.width - width, 0) + 2)]
     body = [row for row in layout.sample if used(row)]
     if len(body) > 2 and 2 * sum(max(used(row)) >= width for row in body) > len(body):
+        fix = setting(job.file, "header_row: N", 'delimiter: ";"')
         raise DataError(
             f"Most rows have more values than the header's {width}. Put quotes around values "
-            f"that hold `{dialect.delimiter}`, or {setting(job.file, 'header_row: N', 'delimiter')}",
+            f"that hold `{dialect.delimiter}`, or {fix}",
             job.file,
         )
     # An empty field is '' here, so that NULL marks a field that the row lacks.

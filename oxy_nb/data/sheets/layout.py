@@ -11,7 +11,7 @@ from itertools import pairwise
 from oxy_nb.config.duckdb import FileSettings
 from oxy_nb.data.sheets.columns import is_data, is_missing
 from oxy_nb.data.sheets.dates import is_moment
-from oxy_nb.data.sheets.sheet import Note, counted, setting
+from oxy_nb.data.sheets.sheet import Note, setting
 
 Row = Sequence[str]
 
@@ -53,8 +53,8 @@ def find_layout(head: Sequence[Row], file: str, settings: FileSettings) -> Layou
             fact = "No header was found, so the columns are named column0, column1 and so on"
             notes.append(Note(f"{fact}. If row {top + 1} is the header, {fix}"))
         if any(len(used(row)) > 1 for row in rows[:top]):
-            fact = f"The table starts in row {top + 1}, so {counted(top, 'row')} above it"
-            notes.append(Note(f"{fact} went unread. If that is wrong, {setting(file, _ROW)}"))
+            fact = f"The table starts in row {top + 1}, and the rows above it are left out"
+            notes.append(Note(f"{fact}. If that is wrong, {setting(file, 'header_row: 1')}"))
     else:
         top, has_header = max(settings.header_row - 1, 0), settings.header_row > 0
     header = rows[top] if has_header and top < len(rows) else []
@@ -65,9 +65,6 @@ def find_layout(head: Sequence[Row], file: str, settings: FileSettings) -> Layou
         notes.append(Note(f"{fact}. To keep it, {fix}"))
         skipped += 1
     return Layout(header, skipped, rows[skipped:], filled, typed, tuple(notes))
-
-
-_ROW = "header_row: N"
 
 
 def _column_kinds(rows: Sequence[Row]) -> tuple[frozenset[int], frozenset[int]]:
@@ -94,30 +91,38 @@ def _top(rows: Sequence[Row], filled: frozenset[int], typed: frozenset[int]) -> 
         return next((index for index, row in enumerate(rows) if used(row)), 0)
     top = wide[0]
     for index in wide[1:12]:
-        row, above = rows[index], rows[top]
-        is_names = used(row) >= needed and not any(is_data(v) or (v and is_missing(v)) for v in row)
+        row, is_apart = rows[index], not used(rows[index - 1])
+        is_names = used(row) >= needed and all(map(_is_name, filter(None, row)))
         is_preamble = (
-            len(used(row)) > len(used(above))
-            or cell(above, 0).endswith(":")
-            or (cell(above, 0).startswith("#")
-            and cell(above, 0) != "#")
-            or (not used(rows[index - 1])
-            and any(map(is_data, above)))
+            _is_detail(rows[top])
+            or len(used(row)) > len(used(rows[top]))
+            or (is_apart and any(map(is_data, rows[top])))
         )
-        if is_names and is_preamble and row != above and (typed or not used(rows[index - 1])):
+        if is_names and is_preamble and not _is_detail(row) and (typed or is_apart):
             return index
-        if index == top + 1 and not any(map(is_data, above)) and not is_preamble:
+        if not is_preamble and not any(map(is_data, rows[top])):
             break
     return top
 
 
+def _is_name(value: str) -> bool:
+    return not is_data(value) and not is_missing(value)
+
+
+def _is_detail(row: Row) -> bool:
+    """True for `Exported:, Monday` and for a comment."""
+    return cell(row, 0).endswith(":") or cell(row, 0).startswith("# ")
+
+
 def _is_header(row: Row, below: Sequence[Row], typed: frozenset[int]) -> bool:
     data = [column for column, value in enumerate(row) if is_data(value)]
-    if not data or any(not is_data(cell(row, c)) and not is_missing(cell(row, c)) for c in typed):
+    if not data or any(_is_name(cell(row, c)) for c in typed):
         return True
     # Years, months or a count, `region,2023,2024`, over values that are something else.
     values = [row[column] for column in data]
     under = [cell(other, column) for other in below for column in data if cell(other, column)]
+    if len(values) > 1 and all(map(_YEAR.fullmatch, values)):
+        return sorted(set(values)) in (values, values[::-1])
     for is_label in _YEAR.fullmatch, is_moment:
         if all(map(is_label, values)) and len(set(values)) == len(values):
             return 2 * sum(map(bool, map(is_label, under))) <= len(under)

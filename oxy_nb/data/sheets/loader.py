@@ -20,7 +20,7 @@ from oxy_nb.data.duck.listing import DataFile
 from oxy_nb.data.duck.quoting import exact_path
 from oxy_nb.data.limits import watched
 from oxy_nb.data.schema import Column
-from oxy_nb.data.sheets.cache import Cache, digest
+from oxy_nb.data.sheets.cache import Cache, digest, written
 from oxy_nb.data.sheets.grid import Job
 from oxy_nb.data.sheets.sheet import Sheet
 from oxy_nb.errors import DataError, OxyError
@@ -37,7 +37,7 @@ Outcome = list[Sheet] | DataError
 class Loader:
     def __init__(self, config: DuckDBConfig, files: ProjectFiles) -> None:
         self._config, self._files = config, files
-        self._known: dict[str, tuple[tuple[Hashable, Settings], Outcome]] = {}
+        self._known: dict[DataFile, tuple[Hashable, Outcome]] = {}
         self._lock = threading.Lock()
         self._scratch: Engine | None = None
 
@@ -58,35 +58,29 @@ class Loader:
         changed = [file for file in files if not self._is_known(file, versions[file])]
 
         def load(file: DataFile) -> None:
-            self._known[file.path] = versions[file], self._load(file, settings, run)
+            outcome = self._load(file, settings, run)
+            self._known[file] = (versions[file], _copies(file, outcome)), outcome
 
         if len(changed) > 1:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_READERS)) as pool:
                 list(pool.map(load, changed))
         elif changed:
             load(changed[0])
-        if any(file.kind != "parquet" for file in changed):
-            self.sweep()
-        return [self._known[file.path][1] for file in files]
+        return [self._known[file][1] for file in files]
 
-    def sweep(self) -> None:
-        self.cache.sweep(
-            {
-                os.path.dirname(outcome[0].parquet)
-                for path, (version, outcome) in list(self._known.items())
-                if isinstance(outcome, list) and version[0] == stamp(path)
-            }
-        )
+    def files(self) -> list[DataFile]:
+        """Those that have been read."""
+        return list(self._known)
+
+    def sweep(self, present: Collection[DataFile]) -> None:
+        self.cache.sweep({file.path for file in present})
 
     def close(self) -> None:
         self._scratch = None
 
     def _is_known(self, file: DataFile, version: Hashable) -> bool:
-        known, outcome = self._known.get(file.path, (None, []))
-        # Someone may have deleted the state folder.
-        return known == version and (
-            isinstance(outcome, DataError) or os.path.exists(outcome[0].parquet)
-        )
+        known = self._known.get(file)
+        return known is not None and known[0] == (version, _copies(file, known[1]))
 
     def _load(self, file: DataFile, settings: Settings, run: Run) -> Outcome:
         run.cancellation.check()
@@ -94,7 +88,7 @@ class Loader:
             if file.kind == "parquet":
                 with self._cursor(settings) as cursor:
                     return [_described(cursor, file.path)]
-            relevant = self._config.model_dump(include={"files"}), settings.time_zone
+            relevant = self._settings_of(file), settings.time_zone
             entry = self.cache.entry(file.path, (file.name, relevant))
             return self.cache.stored(entry) or self.cache.build(
                 entry, file.path, lambda prefix: self._read(file, prefix, settings, run), run
@@ -107,6 +101,12 @@ class Loader:
             # Each reader has its own errors for a damaged file, and none may block other tables.
             return DataError(f"This file cannot be read. {_reason(error, file)}", file.name)
 
+    def _settings_of(self, file: DataFile) -> object:
+        """What a copy depends on, so that one file's setting leaves the other copies valid."""
+        if file.kind == "excel":
+            return self._config.model_dump(include={"files"})
+        return self._config.settings_for(file.name).model_dump()
+
     def _cursor(self, settings: Settings) -> Cursor:
         with self._lock:
             if self._scratch is None or self._scratch.settings != settings:
@@ -114,12 +114,18 @@ class Loader:
             return self._scratch.cursor()
 
     def _read(self, file: DataFile, prefix: str, settings: Settings, run: Run) -> list[Sheet]:
-        if os.path.getsize(file.path) > ANNOUNCED_BYTES:
+        if not (size := os.path.getsize(file.path)):
+            raise DataError("This file is empty.", file.name)
+        if size > ANNOUNCED_BYTES:
             run.emit(Progress(f"Reading {file.name}, once"))
         with self._cursor(settings) as cursor, watched(cursor.interrupt, None, run):
             own = self._config.settings_for(file.name)
             job = Job(cursor, Path(file.path), file.name, self._config, own, prefix)
             return _reader(file.kind, run)(job)
+
+
+def _copies(file: DataFile, outcome: Outcome) -> str | None:
+    return written(outcome) if isinstance(outcome, list) and file.kind != "parquet" else None
 
 
 def _reader(kind: str, run: Run) -> Callable[[Job], list[Sheet]]:

@@ -97,9 +97,8 @@ class Numbers:
     def cast(self, value: str, mark: str) -> str:
         """SQL that turns the text `value` into a number."""
         kind = self.type(mark)
-        if mark == "." and all(_PLAIN.fullmatch(match[0]) for match in self.found):
-            return f"cast({value} as {kind})"
-        if not self.separators and all(_PLAIN.fullmatch(match[0]) for match in self.found):
+        is_plain = all(_PLAIN.fullmatch(match[0]) for match in self.found)
+        if is_plain and (mark == "." or not self.separators):
             return f"cast({value} as {kind})"
         core = (
             rf"regexp_extract({value}, '[{mark}]?[0-9]([0-9.,''’\s\p{{Zs}}]*[0-9])?([eE].?\d+)?')"

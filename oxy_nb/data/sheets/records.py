@@ -9,23 +9,17 @@ from oxy_nb.data.sheets.delimited import as_utf8
 from oxy_nb.data.sheets.grid import Job
 from oxy_nb.data.sheets.layout import SAMPLE_ROWS
 from oxy_nb.data.sheets.sheet import Sheet
-from oxy_nb.errors import DataError
 
 MAX_OBJECT_BYTES = 256 * 2**20
 # Read again as text: DuckDB takes `31-01-24` for 2031, and drops the offset of a time.
 _DOUBTFUL = ("DATE", "TIMESTAMP", "VARCHAR", "JSON", "HUGEINT")
-_CREDENTIALS = {"private_key", "client_secret", "refresh_token"}
 
 
 def read_records(job: Job) -> list[Sheet]:
     source, cursor = as_utf8(job), job.cursor
-    if not source.stat().st_size:
-        raise DataError("This file is empty.", job.file)
     size = min(max(source.stat().st_size, 2**20), MAX_OBJECT_BYTES)
     reader = f"read_json({exact_path(source)}, maximum_object_size={size}, hive_partitioning=false"
     found = columns_of(cursor, f"from {reader}, sample_size = -1)")
-    if _CREDENTIALS.intersection(column.name for column in found):
-        raise DataError("This file holds credentials, so it is no table.", job.file)
     doubtful = [c for c in found if c.type.startswith(_DOUBTFUL) and not c.type.endswith("]")]
     types = (f"{text(c.name)}: {text('VARCHAR' if c in doubtful else c.type)}" for c in found)
     # DuckDB gives a file of bare values the one column `json`.
