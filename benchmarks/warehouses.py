@@ -44,7 +44,7 @@ def report(label, work, repeat=1):
         start = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - start)
-    print(f"{label:45} {statistics.median(seconds) * 1000:9.1f} ms")
+    print(f"{label:45} {statistics.median(seconds) * 1000:9.2f} ms")
 
 
 def time_stop(warehouse, direct, sql):

@@ -62,7 +62,7 @@ class BigQuery(Engine):
             places = matching(names, listed)
         else:
             places = listed or ["region-us"]
-        columns = []
+        columns: list[tuple[Any, ...]] = []
         for place in places:
             quoted = exp.to_identifier(place, quoted=True).sql("bigquery")
             columns += map(tuple, self._result(session, _COLUMNS.format(place=quoted)))

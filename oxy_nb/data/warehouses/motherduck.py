@@ -57,7 +57,7 @@ class MotherDuck(Engine):
     def batches(self, session: Session, sql: str) -> Batches:
         if len(session.connection.extract_statements(sql)) != 1:
             raise UnsafeQuery("Only one statement can run at a time.")
-        reader = session.connection.execute(sql).to_arrow_reader(MAX_BATCH_ROWS)
+        reader = session.connection.sql(sql).to_arrow_reader(MAX_BATCH_ROWS)
         yield reader.schema.empty_table()
         for batch in reader:
             yield pa.Table.from_batches([batch])
