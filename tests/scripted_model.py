@@ -11,6 +11,8 @@ import pytest
 class ScriptedModel:
     def __init__(self):
         self.requests = []
+        # The path and headers of each request.
+        self.envelopes = []
         self.replies = deque()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.script = self
@@ -36,6 +38,11 @@ class ScriptedModel:
     def queries(self, sql):
         return self.calls("execute_sql", sql=sql)
 
+    def responds(self, body, content_type="application/json", status=200, **headers):
+        """Queue a raw response: text, or anything else as JSON."""
+        text = body if isinstance(body, str) else json.dumps(body)
+        return self.then(lambda handler: handler.respond(text, content_type, status, **headers))
+
     def then(self, reply):
         """Queue a message, or a function of the HTTP handler that writes the response itself."""
         self.replies.append(reply)
@@ -54,6 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
         script = self.server.script
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         script.requests.append(self.body)
+        script.envelopes.append((self.path, self.headers))
         if not script.replies:
             self.respond(json.dumps({"error": {"message": "no reply is queued"}}), status=400)
         elif callable(reply := script.replies.popleft()):
@@ -74,8 +82,10 @@ class _Handler(BaseHTTPRequestHandler):
             choices = [{**choice, "message": message}]
             self.respond(json.dumps({**base, "object": "chat.completion", "choices": choices}))
 
-    def respond(self, text, content_type="application/json", status=200):
+    def respond(self, text, content_type="application/json", status=200, **headers):
         self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name.replace("_", "-"), value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()

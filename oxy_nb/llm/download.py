@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,14 @@ def fetch(repo: str, patterns: Sequence[str], run: Run, advice: str = "") -> Pat
 def cached(repo: str, patterns: Sequence[str]) -> Path | None:
     """The model's folder if its download is complete. This makes no request."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    # Files that are named in full need only the cache's layout, which saves a slow import.
+    with suppress(OSError, ValueError):
+        entry = Path(HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
+        folder = entry / "snapshots" / (entry / "refs" / "main").read_text()
+        if all((folder / pattern).is_file() for pattern in patterns):
+            return folder
     from huggingface_hub import snapshot_download
 
     try:

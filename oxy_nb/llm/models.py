@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from oxy_nb.config.embedding import EmbeddingConfig
@@ -55,7 +56,8 @@ class Models:
         if recorder and (reply := recorder.replay()):
             step = replace(step, output=show_reply(reply), replayed=True)
         else:
-            reply, step = self._live(lambda: self._complete(model, request, prose, run), step, run)
+            with prose.taken_back_on_failure():
+                reply, step = self._live(partial(self._complete, model, request, prose), step, run)
             if recorder:
                 if diff := recorder.diff(reply):
                     step = replace(step, diff=run.redact(diff))
@@ -77,7 +79,7 @@ class Models:
         request = Request(model, instructions, messages=(UserMessage(prompt),))
         prose, timeout = Prose(run, shown=False), self._files.defaults.model_timeout
         reply, step = self._live(
-            lambda: vendor_tool(client, tool, request, prose, timeout, run),
+            partial(vendor_tool, client, tool, request, prose, timeout),
             Step("model", tool, show_request(request)),
             run,
         )
@@ -97,10 +99,10 @@ class Models:
         for client in clients.values():
             client.close()
 
-    def _live(self, call: Callable[[], Completion], step: Step, run: Run) -> tuple[Reply, Step]:
+    def _live(self, call: Callable[[Run], Completion], step: Step, run: Run) -> tuple[Reply, Step]:
         start = time.perf_counter()
         try:
-            completion = call()
+            completion = call(run)
         except ModelError as error:
             run.record(replace(step, error=error.message, seconds=time.perf_counter() - start))
             raise

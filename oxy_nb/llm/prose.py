@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from oxy_nb.errors import ModelError
 from oxy_nb.events import TextStreamed
 from oxy_nb.run import Run
 
@@ -45,6 +48,14 @@ class Prose:
         if self._emitted:
             self._run.emit(TextStreamed("", restart=True))
         self._emitted, self._held, self._received = "", "", 0
+
+    @contextmanager
+    def taken_back_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError:
+            self.restart()
+            raise
 
     def _emit(self, text: str) -> None:
         if text and self._shown:

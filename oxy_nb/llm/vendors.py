@@ -29,13 +29,13 @@ class Vendor:
 
 VENDORS = {
     "openai": Vendor(
-        "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "gpt-5-mini"
+        "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",), "gpt-6.1-terra"
     ),
     "anthropic": Vendor(
         "https://api.anthropic.com/v1",
         "ANTHROPIC_BASE_URL",
         ("ANTHROPIC_API_KEY",),
-        "claude-haiku-4-5",
+        "claude-sonnet-5-5",
     ),
     "google": Vendor(
         "https://generativelanguage.googleapis.com/v1beta",

@@ -21,6 +21,7 @@ from oxy_nb.run import Run
 
 MAX_REPLY_LENGTH = 1_000_000
 EMBEDDING_BATCH = 96
+_ENDINGS = {"finish_reason", "refusal", "block_reason"}
 
 VENDOR_TOOLS: dict[str, Callable[[], native_tools.AbstractNativeTool]] = {
     "web_search": native_tools.WebSearchTool,
@@ -179,4 +180,7 @@ async def _send(
                     length += len(text)
             if length > MAX_REPLY_LENGTH:
                 raise ValueError(f"it runs past {MAX_REPLY_LENGTH:,} characters")
-        return events.get()
+        response = events.get()
+    if not response.parts and not (response.provider_details or {}).keys() & _ENDINGS:
+        raise ValueError("its stream held no message")
+    return response

@@ -1,4 +1,4 @@
-"""An HTTP client that evens out the servers that speak roughly OpenAI's Chat Completions."""
+"""An HTTP client that notices a broken stream, and evens out OpenAI-compatible servers."""
 
 from __future__ import annotations
 
@@ -9,19 +9,24 @@ from typing import Any
 
 import httpx2
 
-# A stream is whole once it has given either of these.
-_END = re.compile(rb'data: ?\[DONE\]|"finish_reason": ?"\w')
-_LONGEST_END = 32
+# A stream is whole once it has given one of these, each from a vendor's protocol.
+_END = re.compile(
+    rb'data: ?\[DONE\]|"(finish_reason|finishReason|blockReason)": ?"\w'
+    rb'|"type": ?"(message_stop|response\.(completed|incomplete|failed))"'
+)
+_LONGEST_END = 40
 
 
 class TolerantClient(httpx2.AsyncClient):
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         response = await super().send(request, **options)
-        if response.status_code != 200 or not request.url.path.endswith("/chat/completions"):
+        if response.status_code != 200:
             return response
         streaming = bool(options.get("stream"))
         if streaming and "event-stream" in response.headers.get("content-type", ""):
             return _answer(request, "text/event-stream", stream=_WholeStream(response))
+        if not request.url.path.endswith("/chat/completions"):
+            return response
         body = await response.aread()
         if streaming and body.lstrip().startswith(b"data:"):
             return _answer(request, "text/event-stream", stream=_WholeStream(response))
@@ -68,6 +73,8 @@ def _completed(body: Any) -> dict[str, Any]:
     """The completion, with the fields that simple servers leave out."""
     choice = body["choices"][0]
     message = {**choice["message"], "role": "assistant"}
+    if not isinstance(message.get("content"), str | list | None):
+        raise TypeError
     calls = [_call(call, index) for index, call in enumerate(message.get("tool_calls") or [])]
     message["tool_calls"] = calls or None
     finish = choice.get("finish_reason")

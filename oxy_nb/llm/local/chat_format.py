@@ -49,7 +49,6 @@ class ChatFormat:
     def prose(self, text: str) -> str:
         """The part of a reply, whole or not, that comes before any call."""
         marker = self.opening.strip().rstrip("[")
-        text = re.sub(r"(?s)<think>.*?(</think>|\Z)", "", text)
         text = text.partition(marker)[0] if marker else _CALL_START.split(text)[0]
         starts = (marker[:length] for length in range(len(marker), 0, -1))
         return text.removesuffix(next(filter(text.endswith, starts), "")).strip()

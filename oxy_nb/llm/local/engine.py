@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ MIN_REPLY_TOKENS = 64
 MAX_CONTEXT_TOKENS = 32_768
 # A reply is in a loop once it ends in this many tokens that only repeat, at least three times.
 LOOP_TOKENS = 48
+_THINKING = re.compile(r"<think>.*?(</think>|\Z)", re.DOTALL)
 
 
 class Engine:
@@ -93,8 +95,8 @@ class Engine:
             request = request.without_oldest_turn()
 
     def _decode(self, tokens: list[int]) -> str:
-        text: str = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
-        return text
+        text = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+        return _THINKING.sub("", text)
 
 
 def _loops(tokens: list[int]) -> bool:
