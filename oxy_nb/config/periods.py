@@ -22,12 +22,17 @@ class Period:
     end: date
 
     @property
+    def last(self) -> date:
+        """The last day inside it, for SQL that uses `between`."""
+        return self.end - DAY
+
+    @property
     def is_day(self) -> bool:
         return self.end - self.start == DAY
 
     def __str__(self) -> str:
         """The first and last day, which `parse_period` reads back as this period."""
-        return str(self.start) if self.is_day else f"{self.start} to {self.end - DAY}"
+        return str(self.start) if self.is_day else f"{self.start} to {self.last}"
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from oxy_nb.config.embedding import Retrieval
 from oxy_nb.config.section import Document, Strings
 from oxy_nb.config.variables import Variable
 from oxy_nb.config.yaml_source import parse_yaml
+
+HEADER_VERSION = 1
 
 _COMMENT = re.compile(r"^[ \t]*/\*(.*?)\*/", re.MULTILINE | re.DOTALL)
 _MARGIN = re.compile(r"^ ?\*+", re.MULTILINE)
@@ -19,11 +21,19 @@ _OXY_KEY = re.compile(r"^\s*oxy\s*:", re.MULTILINE)
 
 
 class QueryHeader(Document):
+    version: int = HEADER_VERSION
     database: str | None = None
     description: str = ""
     embed: Strings = Field(default_factory=list)
     retrieval: Retrieval | None = None
     variables: dict[str, Variable] = Field(default_factory=dict)
+
+    @field_validator("version")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > HEADER_VERSION:
+            raise ValueError("a newer oxy-nb saved this query; upgrade to run it")
+        return version
 
     @property
     def examples(self) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from oxy_nb.config.periods import DAY, Period
+from oxy_nb.config.periods import Period
 from oxy_nb.config.variables import Variable
 from oxy_nb.routing.guard import english
 from oxy_nb.routing.guard.english import Mark
@@ -65,7 +65,7 @@ class Slot:
             return {self.name: value}
         start, end = self.names
         inclusive = self._in_sql(r"(?:<=|\bbetween\b[^;]{1,80}?\band)", end)
-        return {start: value.start, end: value.end - DAY if inclusive else value.end}
+        return {start: value.start, end: value.last if inclusive else value.end}
 
     def _in_sql(self, operator: str, name: str) -> bool:
         use = rf"(?i){operator}\s*(?:cast\s*\(|date|timestamp)?[\s(]*'?\{{\{{-?\s*{name}\b"
