@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import keyword
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from oxy_nb.errors import ProjectError
 
 PLACEHOLDER = re.compile(r"\{\{[ \t]*([^\W\d]\w*)[ \t]*\}\}")
+_WORD = re.compile(r"""([\w-]+=)?("(?:[^"]|"")*"|'(?:[^']|'')*')(?!\S)|(\S+)""")
+_LEADING_FLAG = re.compile(r"\s*(-[odt]|--(?:model|route|new|fresh))\s")
 _ROUTER = re.compile(r"""\s*(?:-a|--agent)(?:(?:\s+|=)("[^"]*"|'[^']*'|\S+)|\s*$)""")
 _STORED = re.compile(r"""(?:^|\s)(?:-o\s*|--out[\s=]+)["']?(\w+)["']?(?!\S)""")
 
@@ -61,30 +62,35 @@ def look_up(name: str, namespace: Mapping[str, Any]) -> Any:
 
 
 def words(line: str, namespace: Mapping[str, Any]) -> list[str]:
-    """Split at spaces outside quotes. A variable's value stays inside its one word."""
-    lexer = shlex.shlex(PLACEHOLDER.sub(r"{{\1}}", line), posix=True)
-    lexer.whitespace_split = True
-    # A backslash separates the folders of a Windows path, and `#` can be in a name.
-    lexer.escape = lexer.commenters = ""
-    try:
-        return [substitute(word, namespace) for word in lexer]
-    except ValueError:
-        raise ProjectError(
-            "A quote on the magic's line is never closed. Put a word that holds one in quotes "
-            "of the other kind."
-        ) from None
+    """Split at spaces outside quotes. A variable's value stays inside its one word.
+
+    Unlike in a shell, the apostrophe of `what's` and the backslash of a path are ordinary.
+    """
+    found = _WORD.findall(PLACEHOLDER.sub(r"{{\1}}", line))
+    return [substitute(plain or key + _unquoted(text), namespace) for key, text, plain in found]
 
 
 def quoted(word: str) -> str:
     """A spelling that `words` reads back as this one word."""
-    if re.fullmatch(r"[^\s'\"]+", word):
-        return word
-    return "'" + word.replace("'", "'\"'\"'") + "'"
+    return word if re.fullmatch(r"[^\s'\"]+", word) else '"' + word.replace('"', '""') + '"'
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace(text[0] * 2, text[0])
 
 
 def stored_names(line: str) -> list[str]:
     """What `-o` names, even on a line that is otherwise wrong."""
     return _STORED.findall(line)
+
+
+def refuse_flags(question: str) -> None:
+    """`%agent` has none, and would otherwise pass them to the model as words."""
+    if flag := _LEADING_FLAG.match(question):
+        raise ProjectError(
+            f"%agent takes only a question. For {flag[1]}, write %%agent with its flags, "
+            "and the question on the line below."
+        )
 
 
 def router_and_question(line: str) -> tuple[str | None, str]:

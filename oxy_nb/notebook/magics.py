@@ -65,8 +65,8 @@ class OxyMagics(Magics, Settings):
         Cells share a conversation, and a re-run cell replaces its own turn.
         `%config OxyMagics` lists the settings.
         """  # noqa: E501
-        flags, question = ("", line) if cell is None else (line, cell)
-        answer = self._briefly(lambda: self._ask(flags, question, self._names(local_ns)), flags)
+        flags = "" if cell is None else line
+        answer = self._briefly(lambda: self._ask(line, cell, self._names(local_ns)), flags)
         return answer if assigned else None
 
     @line_magic
@@ -108,10 +108,13 @@ class OxyMagics(Magics, Settings):
         else:
             self._briefly(lambda: run_sql(self.workspace, line, cell, names), line)
 
-    def _ask(self, line: str, text: str, names: Names) -> Answer:
+    def _ask(self, line: str, text: str | None, names: Names) -> Answer:
         from oxy_nb.notebook.question import Question, frames
         from oxy_nb.notebook.view import AnswerView
 
+        if text is None:
+            lines.refuse_flags(line)
+            line, text = "", line
         turn = self.workspace.cells.next_turn()
         flags = lines.AGENT_FLAGS.parse_args(lines.words(line, names))
         question = Question(

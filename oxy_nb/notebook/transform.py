@@ -8,7 +8,9 @@ import tokenize
 from IPython.core.inputtransformer2 import TransformerManager
 
 _CELL = re.compile(r"\s*%%(agent|oxy)(?:[ \t]+([^\n]*)|\r)?(?:\n(.*))?", re.DOTALL)
-_LINE = re.compile(r"([ \t]*)(?:([\w.]+)[ \t]*=[ \t]*)?%(agent|route)(?:[ \t]+(.*)|\r)?")
+_LINE = re.compile(
+    r"([ \t]*)(?:([\w.]+)[ \t]*=[ \t]*(?!%oxy))?%(agent|route|oxy)(?:[ \t]+(.*)|\r)?"
+)
 
 
 def protect_questions(lines: list[str]) -> list[str]:
@@ -18,7 +20,7 @@ def protect_questions(lines: list[str]) -> list[str]:
         # IPython refuses an empty body before the magic could unbind its `-o`.
         arguments = cell[1], (cell[2] or "").strip(), cell[3] or "\n"
         return [f"get_ipython().run_cell_magic{arguments!r}\n"]
-    if source.lstrip().startswith("%%") or not re.search("%(agent|route)", source):
+    if source.lstrip().startswith("%%") or not re.search("%(agent|route|oxy)", source):
         return lines
     done = ""
     for line in source.removesuffix("\n").split("\n"):

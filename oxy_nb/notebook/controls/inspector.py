@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from oxy_nb.errors import OxyError, ProjectError
 from oxy_nb.notebook.controls.choices import Choices, undo_teaching
 from oxy_nb.notebook.controls.kit import Kit, reporting, select, write
 from oxy_nb.notebook.output import WidgetOutput
@@ -14,10 +15,10 @@ from oxy_nb.notebook.render import decision as decisions
 from oxy_nb.notebook.render import overview
 from oxy_nb.notebook.render.markup import stylesheet, tag
 from oxy_nb.notebook.view import AnswerView
+from oxy_nb.project import MAX_QUESTION_LENGTH, Project
 
 if TYPE_CHECKING:
     from oxy_nb.notebook.settings import Settings
-    from oxy_nb.project import Project
     from oxy_nb.results import Decision
 
 
@@ -84,13 +85,13 @@ class Inspector:
     def _preview(self) -> None:
         question, project = self._question.value.strip(), self._project
         try:
-            decision = question and project.routers.preview(
-                self._router, question, project.new_run()
-            )
-        except BaseException:
-            self._choices.show("", [], None)
+            if len(question) > MAX_QUESTION_LENGTH:
+                raise ProjectError(f"A question can have {MAX_QUESTION_LENGTH:,} characters.")
+            run = project.new_run()
+            self._show(project.routers.preview(self._router, question, run) if question else None)
+        except OxyError:
+            self._show(None)
             raise
-        self._show(decision or None)
 
     def _show(self, decision: Decision | None) -> None:
         if decision is None:
