@@ -28,7 +28,7 @@ def test_a_failed_query_is_a_step_too(shop):
 def test_several_databases_need_a_name(write):
     config = "databases: [{name: a, type: duckdb, dataset: a}, {name: b, type: duckdb, dataset: b}]"
     project = Project(write({"config.yml": config, "a/t.csv": "n\n1", "b/u.csv": "n\n2"}))
-    with pytest.raises(ProjectError, match="defaults.database"):
+    with pytest.raises(ProjectError, match=r"defaults.database"):
         project.sql("from t")
     assert project.sql("from u", "b").df.n[0] == 2
     with pytest.raises(UnsafeQuery):
@@ -72,12 +72,8 @@ def test_a_sql_file_binds_its_variables(shop, write, rows):
 
 
 def test_a_sql_files_error_names_its_line(shop, write):
-    write(
-        {
-            "q.sql": b"\xef\xbb\xbf/*\r\noxy: {database: shop}\r\n*/\r\nselect\r\n nope\r\nfrom orders"
-        }
-    )
-    with pytest.raises(QueryError, match="^q.sql:5: "):
+    write({"q.sql": b"\xef\xbb\xbf/*\r\noxy: {}\r\n*/\r\nselect\r\n nope\r\nfrom orders"})
+    with pytest.raises(QueryError, match=r"^q.sql:5: "):
         shop.run("q.sql")
 
 

@@ -20,6 +20,13 @@ from oxy_nb.data.sheets.sheet import Note, counted, setting
 _QUIETLY_MISSING = {"null", "none", "na", "nan", "nat", "<na>", "\\n", "-", "–", "—", "."}
 _MISSING = re.compile(r"n/a|n\.a\.|#(n/a|nv|null!|div/[09]!|value!|ref!|name\?|num!|wert!)", re.I)
 _BOOLEANS = {"true": True, "false": False, "wahr": True, "falsch": False}
+# Matching these is ten times faster than working out their shapes.
+_USUAL_SHAPES = {
+    r"-?(0|[1-9][0-9]{0,14})": "9",
+    r"-?(0|[1-9][0-9]{0,12})\.[0-9]{1,2}": "9.99",
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}": "9999-99-99",
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}": "9999-99-99 99:99:99",
+}
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s]{1,8}")
 _DATE_NAME = re.compile(r"date|datum|day$|_at$|_on$", re.IGNORECASE)
 # A spreadsheet's numbers for the days from 1982 to 2064.
@@ -37,16 +44,6 @@ def is_data(value: str) -> bool:
     return is_number(value) or is_moment(value) or value.lower() in _BOOLEANS
 
 
-def shape(value: str) -> str:
-    """SQL for a value with its digits made 9, so that millions of values give a few shapes.
-
-    A zero stays where it matters: near the start, and as the last digit.
-    """
-    middle = f"translate({value}[4:-2], '012345678', '999999999')"
-    ends = [f"translate({value}[{part}], '12345678', '99999999')" for part in (":3", "-1")]
-    return f"({ends[0]} || {middle} || if(length({value}) > 3, {ends[1]}, ''))"
-
-
 @dataclass
 class Reading:
     """One column: its text as `source`, and its final value as `sql`."""
@@ -62,12 +59,27 @@ class Reading:
     missing: Counter[str] = field(default_factory=Counter)
 
     @property
+    def shape(self) -> str:
+        """SQL for the text with its digits made 9, so that millions of values give a few shapes.
+
+        A zero stays where it matters: near the start, and as the last digit.
+        """
+        value = self.source
+        middle = f"translate({value}[4:-2], '012345678', '999999999')"
+        start, end = (f"translate({value}[{at}], '12345678', '99999999')" for at in (":3", "-1"))
+        shape = f"({start} || {middle} || if(length({value}) > 3, {end}, ''))"
+        for pattern, usual in _USUAL_SHAPES.items():
+            if any(re.fullmatch(pattern, seen) for seen in self.sample[:20]):
+                shape = f"if(regexp_full_match({value}, '{pattern}'), '{usual}', {shape})"
+        return shape
+
+    @property
     def value(self) -> str:
         """SQL for the text, with NULL for all that stands for no value."""
         if not self.missing:
             return self.source
         listed = ", ".join(map(text, self.missing))
-        return f"if({shape(self.source)} in ({listed}), null, {self.source})"
+        return f"if({self.shape} in ({listed}), null, {self.source})"
 
     @property
     def is_number(self) -> bool:
@@ -122,7 +134,7 @@ class Typing:
         return f"`{value[:40]}` in data row {place:,}"
 
     def _with_shape(self, reading: Reading, wanted: str) -> str:
-        return self._example(reading, f"{shape(reading.source)} = {text(wanted)}")
+        return self._example(reading, f"{reading.shape} = {text(wanted)}")
 
     def _note(
         self, reading: Reading, fact: str, level: Literal["hint", "warning", "error"] = "warning"
@@ -139,7 +151,7 @@ class Typing:
         return False
 
     def _count_shapes(self, readings: Sequence[Reading]) -> None:
-        counts = self._select([f"histogram({shape(reading.source)})" for reading in readings])
+        counts = self._select([f"histogram({reading.shape})" for reading in readings])
         for reading, count in zip(readings, counts, strict=True):
             for found, times in (count or {}).items():
                 (reading.missing if is_missing(found) else reading.shapes)[found] = times

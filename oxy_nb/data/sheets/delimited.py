@@ -7,9 +7,11 @@ import gzip
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
 from oxy_nb.config.storage import decode
 from oxy_nb.data.duck.quoting import exact_path, text
@@ -35,8 +37,6 @@ class _Dialect:
     quote: str
     escape: str
     rows: list[list[str]]
-    # The line on which each row ends.
-    lines: list[int]
 
     @property
     def width(self) -> int:
@@ -68,6 +68,8 @@ def as_utf8(job: Job) -> Path:
 def read_delimited(job: Job) -> list[Sheet]:
     source = as_utf8(job)
     dialect = _dialect(_head(source), job)
+    if dialect.quote and (line := _line_of_open_quote(source, dialect)):
+        raise DataError(_CAUSES["UNQUOTED VALUE"], job.file, line)
     layout = find_layout(dialect.rows, job.file, job.settings)
     width = len(layout.header) or dialect.width
     notes = _load(job, source, dialect, layout, width)
@@ -76,9 +78,12 @@ def read_delimited(job: Job) -> list[Sheet]:
     return [grid.write("", f"{job.prefix}.parquet")]
 
 
+def _opened(path: Path, mode: str, **options: Any) -> Any:
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)
+
+
 def _head(path: Path) -> str:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+    with _opened(path, "rt", encoding="utf-8-sig", errors="replace") as file:
         head: str = file.read(_HEAD_CHARACTERS)
     return head.rpartition("\n")[0] if len(head) == _HEAD_CHARACTERS else head
 
@@ -107,26 +112,44 @@ def _dialect(head: str, job: Job) -> _Dialect:
 def _parsed(head: str, delimiter: str, job: Job) -> _Dialect:
     wanted = SAMPLE_ROWS + (job.settings.header_row or 0)
     for quote, escape in _QUOTINGS:
-        reader = csv.reader(
-            io.StringIO(head),
-            delimiter=delimiter,
-            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-            escapechar="\\" if escape == "\\" else None,
-            skipinitialspace=delimiter != " ",
-            strict=True,
-        )
-        rows, lines = [], []
+        rows: list[list[str]] = []
         try:
-            for row in islice(reader, wanted):
-                rows.append(row)
-                lines.append(reader.line_num)
+            rows.extend(islice(_reader(io.StringIO(head), delimiter, quote, escape), wanted))
         except csv.Error as error:
             # A long value, or one that the sample's end cuts, says nothing against the quoting.
             if "expected after" in str(error) or not any(rows):
                 continue
         if any(rows):
-            return _Dialect(delimiter, quote, escape, rows, lines)
+            return _Dialect(delimiter, quote, escape, rows)
     raise DataError("The first row of this file is too long to be a header.", job.file)
+
+
+def _reader(lines: Iterable[str], delimiter: str, quote: str, escape: str) -> Any:
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        escapechar="\\" if escape == "\\" else None,
+        skipinitialspace=delimiter != " ",
+        strict=True,
+    )
+
+
+def _line_of_open_quote(path: Path, dialect: _Dialect) -> int | None:
+    """DuckDB drops, unreported, all that follows a quote which is open at the end of the file."""
+    with _opened(path, "rb") as file:
+        file.seek(max(file.seek(0, io.SEEK_END) - MAX_LINE_BYTES, 0))
+        before, quote, _ = file.read().replace(b'""', b"").rpartition(b'"')
+    if not quote or not before.rstrip(b" ").endswith((b"\n", dialect.delimiter.encode())):
+        return None
+    with _opened(path, "rt", encoding="utf-8", errors="replace") as file:
+        reader, line = _reader(file, dialect.delimiter, dialect.quote, dialect.escape), 0
+        try:
+            for _ in reader:
+                line = reader.line_num
+        except csv.Error:
+            return line + 1
+    return None
 
 
 def _load(job: Job, source: Path, dialect: _Dialect, layout: Layout, width: int) -> list[Note]:

@@ -27,7 +27,8 @@ from oxy_nb.errors import DataError, OxyError
 from oxy_nb.events import Progress
 from oxy_nb.run import Run
 
-# Reading a larger file takes long enough to be announced.
+# Reading more takes long enough to be announced.
+ANNOUNCED_FILES = 50
 ANNOUNCED_BYTES = 5 * 2**20
 MAX_READERS = 4
 
@@ -61,6 +62,8 @@ class Loader:
             outcome = self._load(file, settings, run)
             self._known[file] = (versions[file], _copies(file, outcome)), outcome
 
+        if len(changed) > ANNOUNCED_FILES:
+            run.emit(Progress(f"Reading {len(changed):,} data files"))
         if len(changed) > 1:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_READERS)) as pool:
                 list(pool.map(load, changed))

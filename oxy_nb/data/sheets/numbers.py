@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them, recognised by their shapes (see `columns.shape`)."""
+"""Numbers as spreadsheets write them, recognised by their shapes (see `Reading.shape`)."""
 
 from __future__ import annotations
 

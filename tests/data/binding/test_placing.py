@@ -178,7 +178,7 @@ def test_the_braces_of_sql_are_no_template(sql):
 
 @pytest.mark.parametrize("use", ["{{ typo }}", "'{{ typo | upper }}'", "{{ typo | join(',') }}"])
 def test_an_undefined_name_is_an_error_with_its_line(use):
-    with pytest.raises(ProjectError, match="q.sql:6: .*`typo` is not defined"):
+    with pytest.raises(ProjectError, match=r"q.sql:6: .*`typo` is not defined"):
         bind(Template(f"select\n{use}", "q.sql", 5), {}, "duckdb", lambda sql: {})
 
 

@@ -75,7 +75,7 @@ def test_frames_stand_beside_its_tables(project):
 
 def test_a_missing_or_damaged_file_is_named(project, root):
     (root / "shop.duckdb").write_text("not a database")
-    with pytest.raises(DataError, match="^shop.duckdb: "):
+    with pytest.raises(DataError, match=r"^shop.duckdb: "):
         project.sql("select 1")
     (root / "shop.duckdb").unlink()
     with pytest.raises(DataError, match="no such database file"):

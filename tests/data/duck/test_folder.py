@@ -49,7 +49,10 @@ def test_a_cte_hides_a_table_but_not_its_file(shop, rows):
 
 
 def test_a_string_that_spells_a_file_stays_a_string(shop, rows):
-    sql = "select 'orders.csv', trim('v' from 'orders.csv') from orders where 'a' is distinct from 'orders.csv' limit 1"
+    sql = """
+        select 'orders.csv', trim('v' from 'orders.csv') from orders
+        where 'a' is distinct from 'orders.csv' limit 1
+    """
     assert rows(shop.sql(sql)) == [["orders.csv", "orders.cs"]]
 
 
@@ -127,7 +130,7 @@ def test_an_unreadable_file_blocks_no_other_table(folder, name):
 
 def test_a_missing_folder_is_named(shop, root):
     shutil.rmtree(root / "data")
-    with pytest.raises(DataError, match="data/: .*`dataset`"):
+    with pytest.raises(DataError, match=r"data/: .*`dataset`"):
         shop.sql("from orders")
 
 

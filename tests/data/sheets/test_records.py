@@ -32,5 +32,5 @@ def test_late_keys_decimals_and_large_integers_are_kept(folder, rows):
 
 
 def test_a_broken_record_is_an_error_and_never_skipped(folder):
-    with pytest.raises(DataError, match='^t.jsonl: .*Malformed JSON in file "t.jsonl"'):
+    with pytest.raises(DataError, match=r'^t.jsonl: .*Malformed JSON in file "t.jsonl"'):
         folder({"t.jsonl": '{"n": 1}\n{"n": \n{"n": 3}\n'}).sql("from t")
