@@ -13,7 +13,7 @@ from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.root import CONFIG_FILE
 from oxy_nb.config.routers import RouteConfig, RouterFile
 from oxy_nb.config.section import did_you_mean
-from oxy_nb.errors import ProjectError, located
+from oxy_nb.errors import ProjectError, Unsupported, located
 from oxy_nb.routing import teaching
 from oxy_nb.routing.guard.near_miss import embedding_texts
 from oxy_nb.routing.routes import Route, is_reference, read_route
@@ -34,6 +34,9 @@ class Catalog:
         router = files.agent(path)
         if not isinstance(router, RouterFile):
             raise ProjectError("This is not a router, so it has no routes to choose from.", path)
+        if router.anonymize:
+            message = "oxy-nb has no `anonymize`. Set `defaults.share_with_model: schema` instead."
+            raise router.error(message, "anonymize", Unsupported)
         self.path, self.router = path, router
         self._problems += router.warnings
         # Every route that can be reached, with those that only `intents` or the fallback name.

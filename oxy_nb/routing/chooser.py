@@ -16,6 +16,7 @@ from oxy_nb.routing.routes import Route
 
 MAX_PURPOSE_CHARACTERS = 400
 EXAMPLES_SHOWN = 3
+LOCAL_REPLY_TOKENS = 150
 
 
 class NotAsked(Exception):
@@ -59,17 +60,20 @@ def consult(inquiry: Inquiry, task: str, question: str) -> str:
     if inquiry.model_asked:
         raise NotAsked("The model has been asked once already.")
     models, run, reasoning = inquiry.resources.models, inquiry.run, inquiry.router.reasoning
-    request = Request(
-        _model_name(inquiry),
-        instructions(inquiry, task),
-        messages=(UserMessage(question),),
-        purpose="intent",
-        effort=reasoning.effort if reasoning else None,
-    )
+    inquiry.model_asked = True
     try:
-        if inquiry.mode == "decide" and models.resolve(request.model, run).vendor == "local":
+        model = models.resolve(_model_name(inquiry), run)
+        if inquiry.mode == "decide" and models.needs_download(model):
             raise NotAsked("The local model is not downloaded yet; asking a question fetches it.")
-        inquiry.model_asked = True
+        request = Request(
+            _model_name(inquiry),
+            instructions(inquiry, task),
+            messages=(UserMessage(question),),
+            purpose="intent",
+            effort=reasoning.effort if reasoning else None,
+            # A hosted model gets no limit, because its reasoning would count against it.
+            max_tokens=LOCAL_REPLY_TOKENS if model.vendor == "local" else None,
+        )
         reply = models.chat(request, run)
     except Cancelled:
         raise

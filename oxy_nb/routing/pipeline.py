@@ -15,6 +15,7 @@ from oxy_nb.routing.strategies import STRATEGIES, semantic
 MAX_HINTS = 2
 # A SQL file less similar than this would mislead an agent more than help it.
 HINT_SIMILARITY = 0.5
+RELATED_SIMILARITY = 0.25
 
 
 class Pipeline:
@@ -125,11 +126,6 @@ class Pipeline:
             reason += f" {inquiry.context}"
         if route is None:
             return self._decision(None, replace(nearest, route=None, reason=reason))
-        if nearest.route and catalog.routes[nearest.route].kind == "unsupported":
-            inquiry.run.warn(
-                f"The nearest route was {nearest.route}, which oxy-nb cannot run. "
-                f"This answer does not use its definitions."
-            )
         reason += f" The question falls back to {route}."
         return self._decision("fallback", replace(nearest, route=route, reason=reason, matched=[]))
 
@@ -166,6 +162,8 @@ class Pipeline:
         inquiry = self._inquiry
         if strategy:
             self._attempts.append(Attempt(strategy, proposal.confidence, proposal.reason, True))
+        if proposal.route and strategy != "manual":
+            self._warn_of_unsupported(proposal.route)
         return Decision(
             proposal.route,
             strategy,
@@ -181,6 +179,17 @@ class Pipeline:
             attempts=self._attempts,
             warnings=list(inquiry.run.warnings),
         )
+
+    def _warn_of_unsupported(self, chosen: str) -> None:
+        """An agent must not quietly invent a metric that a topic defines."""
+        inquiry = self._inquiry
+        for hit in inquiry.nearby[:1]:
+            unsupported = inquiry.catalog.routes[hit.key].kind == "unsupported"
+            if unsupported and hit.key != chosen and hit.similarity >= RELATED_SIMILARITY:
+                inquiry.run.warn(
+                    f"The nearest route is {hit.key}, which oxy-nb cannot run. "
+                    f"{chosen} does not use its definitions."
+                )
 
     def _variables(self, path: str | None) -> dict[str, Any]:
         """The values that the route would run with, its defaults included."""

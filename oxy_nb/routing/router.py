@@ -46,9 +46,6 @@ class Routers:
 
     def answer(self, call: Call, run: Run) -> Answer:
         inquiry = self._inquiry(call.path, call.question, run, "answer")
-        if inquiry.router.anonymize:
-            message = "oxy-nb has no `anonymize`. Set `defaults.share_with_model: schema` instead."
-            raise inquiry.router.error(message, "anonymize", Unsupported)
         pipeline = self._pipeline(inquiry)
         decision, catalog = pipeline.decide(), inquiry.catalog
 
@@ -204,8 +201,6 @@ class Routers:
         from oxy_nb.agent.summary import summarise
 
         router = catalog.router
-        if router.anonymize:
-            return answer
         return summarise(
             question, answer, router.model, router.system_instructions, self._resources, run
         )

@@ -30,7 +30,7 @@ def propose(inquiry: Inquiry) -> Proposal:
         return Proposal("No route has `paths`.")
     # For each owner, the names that it owns and the glob that says so.
     owned: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in _names(inquiry.question):
+    for name in _names(inquiry):
         for glob in _most_specific(name, inquiry):
             for route in inquiry.catalog.rules.globs[glob]:
                 owned[route][name] = glob
@@ -55,8 +55,13 @@ def propose(inquiry: Inquiry) -> Proposal:
     return Proposal(f"{several} The model split it.", main, 1.0, candidates, globs, parts)
 
 
-def _names(question: str) -> list[str]:
-    names = [quoted for _, quoted in _QUOTED.findall(question)] + _NAME.findall(question)
+def _names(inquiry: Inquiry) -> list[str]:
+    rest = inquiry.question
+    # A name with spaces comes in quotes, and its words are then no names of their own.
+    names = [quoted for _, quoted in _QUOTED.findall(rest) if _most_specific(quoted, inquiry)]
+    for quoted in names:
+        rest = rest.replace(quoted, " ")
+    names += _NAME.findall(rest)
     names = [name.replace("\\", "/").removeprefix("./").rstrip(".") for name in names]
     return list(dict.fromkeys(filter(None, names)))
 
