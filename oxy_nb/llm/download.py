@@ -75,9 +75,9 @@ def _download(repo: str, patterns: Sequence[str], run: Run, advice: str) -> Path
 
 def _progress_bar(text: str, total: int, run: Run) -> Any:
     """A tqdm class that draws nothing, reports to the run, and stops with it."""
-    from tqdm import tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[type-arg]
+    class Bar(tqdm):
         # Shared, because the Hub keeps two bars of bytes: those received and those written.
         furthest = 0
         reported = 0.0

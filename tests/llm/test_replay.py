@@ -286,6 +286,14 @@ def test_a_failed_run_is_not_recorded(project, model, root):
     assert recordings(root) == []
 
 
+@pytest.mark.parametrize("queries", [[TOTAL], ["select * from nowhere_at_all"] * 4])
+def test_a_run_that_the_agent_could_not_finish_is_not_recorded(project, model, root, queries):
+    for sql in queries:
+        model.queries(sql)
+    assert project.ask("Total?").warnings
+    assert recordings(root) == []
+
+
 def test_recorded_sql_passes_the_guard_again(recorded, model, root):
     (file,) = recordings(root)
     file.write_text(file.read_text().replace(TOTAL, f"copy sales to '{root}/data/out.csv'"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -84,7 +85,7 @@ class Recorder:
     def _add(self, draft: _Draft, situation: Situation, reply: Reply) -> None:
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
         said = self._portable(json.dumps([reply.text, calls], ensure_ascii=False, default=dict))
-        private = self._run.redact(said) != said or _spelled(Path.home(), "/") in said
+        private = self._run.redact(said) != said or _pattern(Path.home()).search(said)
         if private or situation.follows_the_hour(reply):
             return
         text, calls = json.loads(said.encode(errors="replace"))
@@ -119,9 +120,7 @@ class Recorder:
         return Reply(local(recorded.text), tuple(calls))
 
     def _portable(self, json_text: str) -> str:
-        if self._root == self._root.parent:
-            return json_text
-        return json_text.replace(_spelled(self._root), ROOT)
+        return _pattern(self._root).sub(ROOT, json_text)
 
 
 @dataclass(eq=False)
@@ -136,6 +135,8 @@ class _Draft:
     latest: Situation | None = None
 
     def __call__(self) -> None:
+        if not self.replies or (self.replies[-1].calls and self._gave_up()):
+            return
         # Read again, since another kernel may have added to it meanwhile.
         before = None if self.run.fresh else self.store.read(self.key)
         replies: dict[tuple[str, str], RecordedReply] = {}
@@ -156,6 +157,10 @@ class _Draft:
                 "asked again next time. Check `defaults.recordings` in config.yml."
             )
 
+    def _gave_up(self) -> bool:
+        """An agent returns what it has when its model or its last query fails."""
+        return bool(self.run.steps and self.run.steps[-1].error)
+
 
 def _pruned(replies: list[RecordedReply]) -> list[RecordedReply]:
     """The newest replies, and the newest calls, so that each day's prose never ousts the SQL."""
@@ -168,6 +173,12 @@ def _queries(reply: Reply) -> str:
     return "\n".join(filter(None, map(sql_of, reply.calls)))
 
 
-def _spelled(path: Path, suffix: str = "") -> str:
+def _spelled(path: Path) -> str:
     """A path as it stands inside JSON text."""
-    return json.dumps(f"{path}{suffix}", ensure_ascii=False)[1:-1]
+    return json.dumps(str(path), ensure_ascii=False)[1:-1]
+
+
+def _pattern(folder: Path) -> re.Pattern[str]:
+    """Finds the folder's path in JSON text, but not inside a longer name or an address."""
+    path = re.escape(_spelled(folder)) if folder.name else "(?!)"
+    return re.compile(rf"(?:(?<![\w./])|(?<=\\n)){path}(?![\w-])")

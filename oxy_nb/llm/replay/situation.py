@@ -90,7 +90,7 @@ class Situation:
     def _sources(self) -> list[Message]:
         """The messages that can hold data."""
         earlier = [m for m in self._request.history if not isinstance(m, UserMessage)]
-        return earlier + [m for m in self._request.messages if isinstance(m, ToolResult)]
+        return [*earlier, *(m for m in self._request.messages if isinstance(m, ToolResult))]
 
     def _origins(self, literals: set[Literal]) -> Iterator[tuple[Message, set[Literal]]]:
         """Each source that gave the model some of these literals, with those that it gave."""
