@@ -29,7 +29,7 @@ DATA_SUFFIXES = frozenset(
 )
 _TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv"})
 _YAML_SUFFIXES = frozenset({".yml", ".yaml"})
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]|\A%PDF-")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _KEY_FILE = re.compile(r".*\.env|(credentials|secrets?|token)\.(json|toml|ya?ml)", re.IGNORECASE)
 _SECRET = re.compile(r"""(\b(?:api_key|password)["']?[ \t]*:[ \t]*)\S.*""")
 # From the best place to cut a text to the worst.
@@ -88,7 +88,10 @@ def read_document(files: ProjectFiles, path: str, with_values: bool) -> Document
 def _is_binary(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(SNIFFED_BYTES)
-    return bool(_CONTROL.search(start)) and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return False
+    # An exported text may hold a stray NUL or two.
+    return start.startswith(b"%PDF-") or len(_CONTROL.findall(start)) > 2 + len(start) // 100
 
 
 def _sql_texts(text: str, path: str) -> tuple[list[str], list[str]]:

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from oxy_nb.agent.tools.mcp_connection import Connection, Disconnected, Endpoint, Program
 from oxy_nb.agent.tools.sharing import failure, in_full, settings_for, text_output
+from oxy_nb.agent.tools.threads import MIN_START_SECONDS
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.models import HeaderVariable
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from mcp import Client, types
 
 MAX_PAGES = 100
-# A short `tool_timeout` is meant for calls, and a server needs longer to load.
-MIN_START_SECONDS = 20.0
 
 
 def mcp_tools(config: MCPToolConfig, context: ToolContext) -> list[Tool]:

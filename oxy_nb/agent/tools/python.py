@@ -19,7 +19,7 @@ from oxy_nb.agent.excerpt import for_model
 from oxy_nb.agent.tools.modules import ProjectModules
 from oxy_nb.agent.tools.sharing import failure, settings_for, text_output
 from oxy_nb.agent.tools.signatures import Signature, read_signature
-from oxy_nb.agent.tools.threads import within
+from oxy_nb.agent.tools.threads import MIN_START_SECONDS, within
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput
 from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.section import did_you_mean
@@ -70,8 +70,9 @@ def _imported(config: PythonToolConfig, context: ToolContext) -> Callable[..., A
     module_name, _, name = config.function.partition(":")
     files = context.resources.files
     load = partial(context.resources.shared(ProjectModules).load, module_name)
+    seconds = max(files.defaults.tool_timeout, MIN_START_SECONDS)
     try:
-        module = within(files.defaults.tool_timeout, partial(_stoppably, load), context.run)
+        module = within(seconds, partial(_stoppably, load), context.run)
     except Cancelled:
         raise
     except BaseException as error:

@@ -19,6 +19,7 @@ from oxy_nb.run import Run
 if TYPE_CHECKING:
     from oxy_nb.search.matcher import Entry
 
+MAX_WARNINGS = 3
 DESCRIPTION = "Search the project's documents and example queries."
 
 
@@ -99,14 +100,18 @@ def _passages(config: RetrievalToolConfig, resources: Resources, run: Run) -> li
     files, documents = resources.files, resources.shared(Documents)
     with_values = files.defaults.share_with_model == "rows"
     passages: list[Passage] = []
+    warnings = []
     for path in _paths(config, files):
         run.cancellation.check()
         document = documents.get(path, with_values)
         passages += document.passages
         if document.warning:
-            run.warn(config.located(document.warning, "src"))
+            warnings.append(document.warning)
+    if (rest := len(warnings) - MAX_WARNINGS) > 0:
+        warnings[MAX_WARNINGS:] = [f"{rest} more files are not searched in full."]
     if not passages:
-        run.warn(config.located(f"`{config.name}` finds no text file to search.", "src"))
+        warnings.append(f"`{config.name}` finds no text file to search.")
+    run.warn(*(config.located(warning, "src") for warning in warnings))
     return passages
 
 

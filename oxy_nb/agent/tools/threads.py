@@ -13,6 +13,9 @@ from oxy_nb.run import Run
 
 T = TypeVar("T")
 
+# A short `tool_timeout` is meant for calls; a server or a module needs longer to load.
+MIN_START_SECONDS = 30.0
+
 
 def within(seconds: float, work: Callable[[Run], T], run: Run) -> T:
     """Do `work` in a thread of its own, which is cancelled and abandoned if it takes too long."""

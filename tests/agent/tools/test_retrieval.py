@@ -76,7 +76,7 @@ def test_binary_files_keys_and_links_out_of_the_root_are_left_out(bench, root):
     outside = root.with_name("outside.md")
     outside.write_text("hunter2 outside")
     files = {
-        "note.md": "A note.",
+        "note.md": "A note, with a stray NUL.\0",
         "logo.png": b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR",
         "empty.md": "",
         ".env": "KEY=hunter2",
