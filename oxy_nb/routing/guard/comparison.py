@@ -36,7 +36,7 @@ class Difference:
 
 def wording(tokens: Tokens) -> list[tuple[str, bool]]:
     """A text apart from its case, spacing and outer punctuation."""
-    keys = [(token.key, token.kind in ("slot", "when")) for token in tokens]
+    keys = [(token.key, token.is_slot) for token in tokens]
     while keys and keys[-1][0] in ".?!。؟":
         keys.pop()
     return keys[1:] if keys and keys[0][0] in "¿¡" else keys
@@ -174,6 +174,7 @@ def _other_companions(one: Reading, other: Reading) -> Iterator[str]:
         if ours and (theirs := other.companions.get(key)) and ours.isdisjoint(theirs):
             yield key
     yield from one.repeats - other.repeats
+    yield from one.quantities - other.quantities
     for pair in (one.conjuncts - one.compounds) & (other.compounds - other.conjuncts):
         yield from pair
     yield from (key for key, led in one.objects.items() if led and key not in other.movable)
@@ -213,7 +214,7 @@ def _other_number(one: Reading, other: Reading) -> Iterator[str]:
         return
     ranked = [c.phrase for c in one.claims if c.mark in english.SUPERLATIVES and c.phrase.words]
     for phrase in ranked + [group.phrases[-1] for group in one.subjects]:
-        head, counted = phrase.head, any(word.key.isdigit() for word in phrase.words)
+        head, counted = phrase.head, any(word.number for word in phrase.words)
         forms = {t.plural for t in other.terms if isinstance(t, Word) and t.key == head.key}
         if not counted and head.plural not in forms and not head.verb:
             yield head.key

@@ -70,13 +70,13 @@ Meaning = tuple[Link | Mark, ...]
 
 _MEANINGS: dict[Meaning, str] = {
     (): "the|a|an|our|any|some|please|also|both|either|their|its|his or her|corresponding"
-    "|respective|thanks|thank you|for me|for us|ever",
+    "|respective|respectively|thanks|thank you|for me|for us|ever",
     (Link.OF,): "of",
     (Link.IN,): "in|for|on|at|during|across|among|corresponding to|located in|located at|based in"
-    "|situated in|belong to|belongs to|belonging to|associated with",
+    "|situated in|involved in|belong to|belongs to|belonging to|associated with",
     (Link.WITH,): "with|has|have|had|having|'ve|that|which|who|whom|whose|where",
     (Link.BE,): "is|are|was|were|be|been|do|does|did|'re|there|we|:|=|==|equal to|equals"
-    "|do we have|did we have|exist|do you have|are listed|are recorded",
+    "|do we have|did we have|exist|do you have|are listed|are recorded|is listed",
     (Link.AND,): "and|,|&|as well as|along with|together with",
     (Link.BUT,): "but",
     (Link.OR,): "or",
@@ -84,7 +84,8 @@ _MEANINGS: dict[Meaning, str] = {
     (Mark.COUNT,): "how many|number of|numbers of|count of|counts of|count|counts|# of"
     "|total number of|total count of|count the number of|count the total number of|count how many"
     "|count number of",
-    (Mark.SUM,): "total|totals|sum|sum of|total of|in total|overall|how much|altogether",
+    (Mark.SUM,): "total|totals|sum|sum of|total of|in total|overall|how much|altogether"
+    "|total amount of",
     (Mark.AVERAGE,): "average|avg|mean|on average",
     (Mark.DISTINCT,): "distinct|different|unique",
     (Mark.MAX,): "max|maximum|highest|largest|biggest|greatest|most"
@@ -119,7 +120,7 @@ _MEANINGS: dict[Meaning, str] = {
     (Mark.ALPHABETICAL, Mark.DESCENDING): "in reverse alphabetical order|from z to a"
     "|in reversed alphabetical order|in reverse lexicographical order"
     "|in reversed lexicographical order|in descending alphabetical order",
-    (Mark.NOT,): "not|n't|no|never|non|excluding|except|except for|other than|!=|<>|≠"
+    (Mark.NOT,): "not|n't|no|never|none of|non|excluding|except|except for|other than|!=|<>|≠"
     "|not equal to|not a single",
     (Link.WITH, Mark.NOT): "without",
     (Mark.ALL,): "all|every|all of",
@@ -154,7 +155,7 @@ REQUEST = re.compile(
         (?:hi|hey|hello)(?:\ ,)?|please|kindly|also|just|(?:can|could|would|will)\ you
       | (?:can|could|may)\ (?:i|we)\ (?:see|get|have)|let\ (?:me|us|'s)\ (?:see|know|have)
       | (?:i|we)\ (?:want|need|would\ like|'d\ like)(?:\ to\ (?:see|know|get))?
-      | (?:show|give|tell|get|find|send)\ (?:me|us)|find\ out|show(?!\ (?:of|by|with|in)\ )
+      | (?:show|give|tell|get|find|send)\ (?:me|us)|find\ out|show(?!\ (?:of|with|in)\ )
       | give|get|find|fetch|identify|whats|calculate|compute(?=\ the\ )|pull\ up|look\ up|list(?!\ price|\ of\ )
       | (?:return|display|report|provide|output|select|name|sort|order)(?=\ (?:the|all|a|each|every|our|how)\ )
       | (?:a\ |the\ )?(?:list|breakdown)\ of|break\ down
@@ -164,6 +165,15 @@ REQUEST = re.compile(
 )
 COMPARATIVES = dict.fromkeys(("greater", "higher", "larger", "bigger"), Mark.OVER)
 COMPARATIVES |= dict.fromkeys(("lower", "smaller"), Mark.UNDER)
+# Comparatives that name their own measure: "heavier than 5" is "weight over 5".
+MEASURED = {
+    "heavier": ("weight", Mark.OVER),
+    "lighter": ("weight", Mark.UNDER),
+    "older": ("age", Mark.OVER),
+    "younger": ("age", Mark.UNDER),
+    "taller": ("height", Mark.OVER),
+    "cheaper": ("price", Mark.UNDER),
+}
 OR_EQUAL = dict.fromkeys(
     ("more", "greater", "higher", "above", "over"), Mark.AT_LEAST
 ) | dict.fromkeys(("less", "fewer", "lower", "below", "under"), Mark.AT_MOST)
@@ -194,14 +204,11 @@ HOLDING = frozenset({"contain", "contains", "containing", "include", "includes"}
 EARNING = frozenset({"make", "earn", "generate", "get"})
 # Words of ours that are also words of other languages, and so prove little.
 _SHARED = frozenset(
-    "a an in on at of to do no non or is are was were be we has had also per total all for but min "
-    "max sum over under some till top mean desc asc vs versus".split()
+    ["a", "an", "in", "on", "at", "of", "to", "do", "no", "non", "or", "is", "are", "was", "were", "be", "we", "has", "had", "also", "per", "total", "all", "for", "but", "min", "max", "sum", "over", "under", "some", "till", "top", "mean", "desc", "asc", "vs", "versus"]
 )
 _ENGLISH = FUNCTION_WORDS.union(GRAINS, RELATIVE, SUMMED, ("what", "how", "show", "list")) - _SHARED
 _FOREIGN = frozenset(
-    "de la el los las del con sin por para y o e em com le les des du un une et ou par pour avec "
-    "sans il di che da der die das den dem ein eine und oder mit ohne nach pro von im zu het een "
-    "van en op voor og af av och med fra til z w na po dla".split()
+    ["de", "la", "el", "los", "las", "del", "con", "sin", "por", "para", "y", "o", "e", "em", "com", "le", "les", "des", "du", "un", "une", "et", "ou", "par", "pour", "avec", "sans", "il", "di", "che", "da", "der", "die", "das", "den", "dem", "ein", "eine", "und", "oder", "mit", "ohne", "nach", "pro", "von", "im", "zu", "het", "een", "van", "en", "op", "voor", "og", "af", "av", "och", "med", "fra", "til", "z", "w", "na", "po", "dla"]
 )
 
 _PAST = {"sold": "sell", "bought": "buy", "paid": "pay", "made": "make", "spent": "spend"}

@@ -36,15 +36,13 @@ def _identifies_subject(word: Word, reading: Reading) -> bool:
 
 def _labels_a_value(word: Word, reading: Reading, shape: Shape, in_question: bool) -> bool:
     """ "In the country Spain", where the SQL has `country = 'Spain'`."""
-    if any(word.key == group.first.head.key for group in reading.subjects):
-        return False
     words = [term.key for term in reading.terms if isinstance(term, Word)]
     for key, after in pairwise([*words, ""]):
         column = shape.labels.get(after, frozenset())
         plain = in_question or (not after[:1].isdigit() and _is_undirected(column))
         if key == word.key and not (key in column and plain):
             return False
-    return True
+    return not any(word.key == group.first.head.key for group in reading.subjects)
 
 
 def _is_undirected(column: frozenset[str]) -> bool:
@@ -53,7 +51,7 @@ def _is_undirected(column: frozenset[str]) -> bool:
 
 def _owns_a_column(word: Word, reading: Reading, shape: Shape) -> bool:
     """ "Product category", where the SQL's `category` is that of the table `products`."""
-    if any(claim.head == word.key for claim in reading.claims):
+    if (word.key, word.key) not in shape.owners or any(c.head == word.key for c in reading.claims):
         return False
     for group in (group for group in reading.groups if word.key in group.nouns):
         head = group.first.head.key

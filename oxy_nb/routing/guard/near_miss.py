@@ -10,11 +10,11 @@ from typing import Any
 
 from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.variables import Variable
-from oxy_nb.routing.guard import slots, tokens
+from oxy_nb.routing.guard import english, slots, tokens
 from oxy_nb.routing.guard.comparison import Difference, compare, wording
 from oxy_nb.routing.guard.slots import Slot
 from oxy_nb.routing.guard.tokens import PLACEHOLDER, Tokens
-from oxy_nb.routing.guard.values import Mention, StoredValues, mentions_of
+from oxy_nb.routing.guard.values import Mention, StoredValues
 
 # More ways to hand out a question's values than this are not tried, and the route does not pass.
 MAX_ASSIGNMENTS = 200
@@ -119,8 +119,7 @@ class _Trial:
 
     def mentions(self, text: str, slot: Slot) -> list[Mention]:
         if (key := (text, slot.names)) not in self._mentions:
-            found = mentions_of(text, slot.variable, self.stored_values, self.defaults)
-            self._mentions[key] = found
+            self._mentions[key] = slot.mentions(text, self.stored_values, self.defaults)
         return self._mentions[key]
 
     def fit(self, example: str, *, excluding: bool = False) -> tuple[Fit, bool]:
@@ -149,8 +148,21 @@ class _Trial:
             ways = [(None,) * len(route)]
         for way in sorted(ways, key=lambda way: way.count(None)):
             given = {slot: mention for slot, mention in zip(route, way, strict=True) if mention}
-            if not any(a.overlaps(b) for a, b in combinations(given.values(), 2)):
+            clash = any(a.overlaps(b) for a, b in combinations(given.values(), 2))
+            # To leave out a value that nothing else could account for never fits better.
+            spare = [
+                mention
+                for slot, choice in zip(route, choices, strict=True)
+                for mention in choice
+                if mention and slot not in given and not any(map(mention.overlaps, given.values()))
+            ]
+            if not clash and (len(ways) == 1 or not any(self._stands_out(m, known) for m in spare)):
                 yield given
+
+    def _stands_out(self, mention: Mention, known: Tokens) -> bool:
+        keys = {token.key for token in self.tokens if mention.start <= token.start < mention.end}
+        plain = keys & english.FUNCTION_WORDS or keys & {token.key for token in known}
+        return mention.value is not None and not plain
 
     def _candidates(self, slot: Slot, known: Tokens) -> list[Mention]:
         found = self.mentions(self.question, slot)
@@ -183,7 +195,7 @@ class _Trial:
                 if assignment[slot].value is None:
                     missing += slot.names
                 if not slots.is_placed(slot, known) and slot.is_plain_in(asked):
-                    asked = _without_value(slot, asked, known)
+                    asked = slots.without_labelled(slot, asked, known)
             else:
                 if not self._may_default(slot, known, assignment):
                     missing += slot.names
@@ -191,11 +203,22 @@ class _Trial:
         difference = compare(asked, known, self.sql)
         values = self._values(assignment)
         for slot in route if difference else ():
-            rivals = slots.outermost(self.mentions(self.question, slot))
-            if not slot.is_number and len({str(rival.value) for rival in rivals}) > 1:
+            if self._is_doubtful(slot, assignment.get(slot), known):
                 missing += [name for name in slot.names if name not in missing]
         values = {name: value for name, value in values.items() if name not in missing}
         return _fit(example, values, difference, missing), verbatim
+
+    def _is_doubtful(self, slot: Slot, given: Mention | None, known: Tokens) -> bool:
+        """In a near miss, which a model may yet confirm, whether a value would be a guess."""
+        if not slot.is_number:
+            rivals = slots.outermost(self.mentions(self.question, slot))
+            return len({str(rival.value) for rival in rivals}) > 1
+        if given is None or slot.names_it(self.tokens, given):
+            return False
+        asked = tokens.replace(
+            self.tokens, given.start, given.end, *slot.tokens(given, self.question)
+        )
+        return slots.neighbours(slot, asked).isdisjoint(slots.neighbours(slot, known))
 
     def _may_default(self, slot: Slot, known: Tokens, assignment: Assignment) -> bool:
         """Whether it has a default, and the question says nothing against that."""
@@ -213,26 +236,6 @@ class _Trial:
             or any(map(mention.overlaps, assignment.values()))
             for mention in self.mentions(self.question, slot)
         )
-
-
-def _without_value(slot: Slot, asked: Tokens, known: Tokens) -> Tokens:
-    """Take out a value that the example has no place for, and its label: "for country Spain"."""
-    place = next(index for index, token in enumerate(asked) if slots.is_placed(slot, (token,)))
-    labels = (tokens.name_words(slot.name) | {"="}) - {token.key for token in known} - {"top"}
-    start, end = place, place + 1
-    while start and asked[start - 1].key in labels:
-        start -= 1
-    if end < len(asked) and asked[end].key.removesuffix("s") in {
-        w.removesuffix("s") for w in labels
-    }:
-        end += 1
-    if (
-        start
-        and asked[start - 1].key in ("in", "for", "of", "on", "during")
-        and end == len(wording(asked))
-    ):
-        start -= 1
-    return asked[:start] + asked[end:]
 
 
 def embedding_texts(example: str, variables: Mapping[str, Variable]) -> list[str]:

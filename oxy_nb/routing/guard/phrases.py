@@ -53,7 +53,8 @@ def read_phrases(terms: list[Term]) -> list[Phrase]:
     for term in terms:
         last = phrases[-1]
         if isinstance(term, Word):
-            if last.words and _breaks(phrases, term):
+            trailing = term.when and len(phrases) > 1 and last.has(*english.SUPERLATIVES)
+            if trailing or (last.words and _breaks(phrases, term)):
                 phrases.append(Phrase())
             phrases[-1].words.append(term)
         elif isinstance(term.meaning, Mark):
@@ -120,6 +121,9 @@ def _settle(phrase: Phrase, before: Phrase) -> None:
     """Give the same form to phrases that mean the same."""
     if Link.OF in phrase.links and phrase.words and phrase.only_values:
         phrase.links = [Link.IN]
+    if [sign.meaning in english.SUPERLATIVES for sign in phrase.marks[:2]] == [True, True]:
+        # "Top best selling".
+        phrase.marks = phrase.marks[phrase.marks[0].meaning is Mark.TOP :]
     for index, sign in enumerate(phrase.marks):
         counts = sign.text.lower() in ("most", "least") and any(w.plural for w in phrase.words)
         if counts and not phrase.has(Mark.COUNT) and phrase.head.text.lower() not in english.SUMMED:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -131,7 +132,7 @@ class Reading:
         elif mark is Mark.SORT:
             exact = [str(sum(phrase.has(Mark.SORT) for phrase in self.phrases[:index]))]
         elif mark in english.AGGREGATES | {Mark.DISTINCT, Mark.TOP, Mark.BOTTOM}:
-            exact = [key for key in exact if key[-1].isdigit()]
+            exact = sorted(word.key for word in target.words if word.number)
         return Claim(mark, target.head.key, target.keys, tuple(exact), text, target)
 
     def _target(self, index: int) -> Phrase:
@@ -274,6 +275,16 @@ class Reading:
             after.head.key: after.is_adjunct
             for verb, after in pairwise(phrase for phrase in self.phrases if phrase.words)
             if len(verb.words) == 1 and verb.head.verb and not after.head.when and not after.joins
+        }
+
+    @cached_property
+    def quantities(self) -> set[str]:
+        """Numbers that count something, as in "5 products" and unlike "products in 5"."""
+        return {
+            word.key
+            for phrase in self.phrases
+            for word, after in pairwise(phrase.words)
+            if word.number and not after.when and not re.fullmatch(r"(19|20)\d\d", word.key)
         }
 
     @cached_property

@@ -6,22 +6,29 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
+from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.periods import Period
 from oxy_nb.config.variables import Variable
 from oxy_nb.routing.guard import english
+from oxy_nb.routing.guard.comparison import wording
 from oxy_nb.routing.guard.english import Mark
 from oxy_nb.routing.guard.reading import read
 from oxy_nb.routing.guard.terms import slot_key
 from oxy_nb.routing.guard.tokens import PLACEHOLDER, Token, Tokens, name_words, replace, tokenize
-from oxy_nb.routing.guard.values import Mention
+from oxy_nb.routing.guard.values import Mention, StoredValues, mentions_of, relative_years
 
 _DIRECTED = english.DIRECTIONS | {"min", "max", "before", "after", "not", "exclude", "excluded"}
 _DIRECTED |= {"except", "skip", "ignore", "without"}
 _LIMITS = {"n", "k", "top", "limit"}
 _RANGE_JOINTS = {"and", "to", "through", "until", "-"}
 _PERIOD = Variable(type="period")
+
+
+def _is_year(value: Any) -> bool:
+    return isinstance(value, int) and 1950 <= value < 2100
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +56,19 @@ class Slot:
     def is_limit(self) -> bool:
         return self._in_sql(r"\blimit", self.name) or not _LIMITS.isdisjoint(name_words(self.name))
 
+    def mentions(self, text: str, stored_values: StoredValues, defaults: Defaults) -> list[Mention]:
+        found = mentions_of(text, self.variable, stored_values, defaults)
+        if self.is_number and name_words(self.name) == {"year"}:
+            return found + list(relative_years(text, defaults))
+        if self.is_number and self.is_limit:
+            # "The top 2024 products" are not two thousand.
+            return [mention for mention in found if not _is_year(mention.value)]
+        return found
+
     def token(self, start: int, end: int, text: str) -> Token:
-        return Token(self.name, text, start, end, "when" if self.is_time else "slot")
+        if self.is_time:
+            return Token(self.name, text, start, end, "when")
+        return Token(self.name, text, start, end, "amount" if self.is_number else "slot")
 
     def tokens(self, mention: Mention, text: str) -> Tokens:
         """What stands in for a mention."""
@@ -58,7 +76,7 @@ class Slot:
         if not mention.groups:
             return (token,)
         comma = token._replace(key=",", kind="symbol")
-        return (token._replace(key="by", kind="word"), token, *[comma] * (mention.start == 0))
+        return (token._replace(key="by", kind="word"), token, comma)
 
     def values(self, value: Any) -> dict[str, Any]:
         if not isinstance(value, Period) or len(self.names) == 1:
@@ -79,7 +97,7 @@ class Slot:
         if self.is_limit:
             return not english.SUPERLATIVES.isdisjoint(meanings) or before == [self.name]
         own = {english.base(word) for word in name_words(self.name)}
-        is_year = "year" in own and isinstance(mention.value, int) and 1900 <= mention.value < 2100
+        is_year = "year" in own and _is_year(mention.value)
         return is_year or any(english.base(key) in own for key in before + after)
 
     def is_plain_in(self, tokens: Tokens) -> bool:
@@ -155,7 +173,7 @@ def place_named_values(
 
 
 def _own_mentions(example: str, tokens: Tokens, slot: Slot, found: list[Mention]) -> list[Mention]:
-    starts = {token.start for token in tokens if token.kind not in ("slot", "when")}
+    starts = {token.start for token in tokens if not token.is_slot}
     return [
         mention
         for mention in outermost(found)
@@ -187,12 +205,31 @@ def is_fixed_in_sql(slot: Slot, mention: Mention) -> bool:
         value = mention.value.start if isinstance(mention.value, Period) else mention.value
         return f"'{value}'" in slot.sql
     before = r"\blimit\s+" if slot.is_limit else r"[<>=]\s*"
-    return bool(re.search(rf"(?i){before}{re.escape(str(mention.value))}(?![\w.])", slot.sql))
+    return str(mention.value) in re.findall(rf"(?i){before}(-?[\d.]+)", slot.sql)
 
 
 def is_placed(slot: Slot, tokens: Tokens) -> bool:
-    return any(token.key == slot.name and token.kind in ("slot", "when") for token in tokens)
+    return any(token.key == slot.name and token.is_slot for token in tokens)
+
+
+def neighbours(slot: Slot, tokens: Tokens) -> set[tuple[str, str]]:
+    """The words to its left and right, each paired with it."""
+    return {(a.key, b.key) for a, b in pairwise(tokens) if is_placed(slot, (a, b))}
 
 
 def without(slot: Slot, tokens: Tokens) -> Tokens:
     return tuple(token for token in tokens if not is_placed(slot, (token,)))
+
+
+def without_labelled(slot: Slot, asked: Tokens, known: Tokens) -> Tokens:
+    """Take out a value that the example has no place for, and its label: "for country Spain"."""
+    start = next(index for index, token in enumerate(asked) if is_placed(slot, (token,)))
+    labels = {english.base(word) for word in name_words(slot.name) - {"top"}} | {"="}
+    labels -= {english.base(token.key) for token in known}
+    end = start + 1
+    end += end < len(asked) and english.base(asked[end].key) in labels
+    while start and english.base(asked[start - 1].key) in labels:
+        start -= 1
+    if start and end == len(wording(asked)) and asked[start - 1].key in ("in", "for", "of", "on"):
+        start -= 1
+    return asked[:start] + asked[end:]

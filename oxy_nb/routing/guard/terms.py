@@ -22,6 +22,7 @@ class Word(NamedTuple):
     value: bool = False
     # A time, which may stand anywhere in a question.
     when: bool = False
+    number: bool = False
     plural: bool = False
     verb: bool = False
 
@@ -76,7 +77,7 @@ class _Reader:
         return self.terms
 
     def _may_be_grammar(self, token: Token) -> bool:
-        if token.quote is not None or token.kind in ("slot", "when"):
+        if token.quote is not None or token.is_slot:
             return False
         # "IT", "US" and "grade A" are names.
         shouted = self.cased and token.text.isupper() and len(token.key) < 4 and token.start > 0
@@ -152,7 +153,7 @@ class _Reader:
         if key == "order" and after == "by" and _is(last, Link.STOP, Link.AND):
             return self._add(2, Sign(Mark.SORT, self._text(2)))
         if key == "a" and after == "single" and _is(last, *english.COMPARISONS):
-            return self._add(2, Word("1", self._text(2), value=True))
+            return self._add(2, Word("1", self._text(2), value=True, number=True))
         if key in english.NAMING and self._before_value and last:
             return self._add(1, Sign(Link.WITH, ""), Word(english.NAME, self._text(1)))
         if key in english.HOLDING and after in ("the", "a", "an", "any") and last:
@@ -162,6 +163,10 @@ class _Reader:
             return self._add(1, Sign(Link.IN, self._text(1)))
         if key in ("for", "of") and after == "different" and self._has(*english.AGGREGATES):
             return 0 if _is(last, Mark.SUM) else self._add(2, Sign(Mark.BY, self._text(2)))
+        if key in english.MEASURED and after == "than":
+            measure, mark = english.MEASURED[key]
+            named = Word(english.base(measure), self._text(1))
+            return self._add(2, Sign(Link.WITH, ""), named, Sign(mark, self._text(2)))
         if key == "than" and (place := self._comparative) is not None:
             word = self.terms.pop(place)
             return self._add(1, Sign(english.COMPARATIVES[word.text.lower()], f"{word.text} than"))
@@ -245,10 +250,10 @@ class _Reader:
 
     def _word(self) -> int:
         token, last = self.tokens[self.at], self._last
-        if token.kind in ("slot", "when"):
-            word = Word(slot_key(token.key), token.text, value=True, when=token.kind == "when")
-        elif token.kind == "number":
-            word = Word(token.key, token.text, value=True)
+        if token.is_slot or token.kind == "number":
+            key = slot_key(token.key) if token.is_slot else token.key
+            number = token.kind in ("number", "amount")
+            word = Word(key, token.text, value=True, when=token.kind == "when", number=number)
         else:
             inside = self.at > 0 and self.tokens[self.at - 1].key not in (".", "?", "!")
             named = token.quote is not None or (self.cased and inside and token.text.istitle())

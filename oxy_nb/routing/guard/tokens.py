@@ -39,10 +39,14 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
-    # A `slot` stands for a variable's value, and a `when` for one that is a date or period.
-    kind: Literal["word", "number", "symbol", "slot", "when"]
+    # A `slot` stands for a variable's value; an `amount` or a `when` for a number or a time.
+    kind: Literal["word", "number", "symbol", "slot", "amount", "when"]
     # The position of the opening mark, if the token is inside quotes.
     quote: int | None = None
+
+    @property
+    def is_slot(self) -> bool:
+        return self.kind in ("slot", "amount", "when")
 
 
 Tokens = tuple[Token, ...]

@@ -80,6 +80,15 @@ def _periods(text: str, defaults: Defaults) -> Iterator[Mention]:
                 yield Mention(found.start - len(lead), found.end, found.period)
 
 
+def relative_years(text: str, defaults: Defaults) -> Iterator[Mention]:
+    """ "Last year" as a number."""
+    for found in find_periods(text, defaults):
+        if found.period and re.fullmatch(
+            r"(?i)(?:this|last|previous) year", text[found.start : found.end]
+        ):
+            yield Mention(found.start, found.end, found.period.start.year)
+
+
 def _free_text(text: str, tokens: Tokens, variable: Variable) -> Iterator[Mention]:
     """Any words could be a string, so only quotes or the variable's `pattern` mark one out."""
     for quote, inside in groupby(tokens, key=lambda token: token.quote):
