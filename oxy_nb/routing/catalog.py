@@ -208,7 +208,9 @@ class Catalog:
 
 def _entry(route: Route) -> Entry:
     def filled(texts: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(form for text in texts for form in embedding_texts(text, route.variables))
+        return tuple(
+            form for text in texts for form in embedding_texts(text.strip(), route.variables)
+        )
 
     description = filled((route.description,) if route.description else ())
     examples = (*filled(route.examples), *route.taught)

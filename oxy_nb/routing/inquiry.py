@@ -24,6 +24,8 @@ Mode = Literal["preview", "decide", "answer"]
 
 # Past `top_k`, the guard is tried only on routes at least this similar to the question.
 CLOSE_SIMILARITY = 0.7
+# Of more examples than this, the guard is given only those nearest to the question.
+MANY_EXAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Inquiry:
         # A decision makes at most one model call.
         self.model_asked = False
         self._fits: dict[str, Fit] = {}
+        self._near: dict[str, list[str]] = {}
 
     @cached_property
     def hits(self) -> list[Hit]:
@@ -65,7 +68,12 @@ class Inquiry:
         matcher = self.resources.search.matcher(
             catalog.collection, catalog.entries, catalog.embedding, self.run
         )
-        return matcher.rank(self.question, self.router.top_k * self.router.factor)
+        hits = matcher.rank(self.question, self.router.top_k * self.router.factor)
+        # A distant route is checked only to show its unmatched words, so one example will do.
+        for hit in hits:
+            close = hit.similarity >= CLOSE_SIMILARITY
+            self._near[hit.key] = hit.texts if close else hit.texts[:1]
+        return hits
 
     @cached_property
     def nearby(self) -> list[Hit]:
@@ -95,7 +103,8 @@ class Inquiry:
     def fit(self, path: str) -> Fit:
         if path not in self._fits:
             route = self.catalog.routes[path]
-            self._fits[path] = fit(route, self.question, self.resources, self.run)
+            near = self._near.get(path, [])
+            self._fits[path] = fit(route, self.question, self.resources, self.run, near)
         return self._fits[path]
 
     def objection(self, path: str) -> str | None:
@@ -111,8 +120,10 @@ class Inquiry:
         return not self.context and not self.fit(path).missing
 
 
-def fit(route: Route, question: str, resources: Resources, run: Run) -> Fit:
-    """What the near-miss guard makes of a question for one SQL file or workflow."""
+def fit(
+    route: Route, question: str, resources: Resources, run: Run, near: Sequence[str] = ()
+) -> Fit:
+    """What the guard makes of a question, for a route whose nearest texts may be known."""
 
     def stored_values(column: str) -> Sequence[Any]:
         return resources.databases.values(column, route.database, run)
@@ -120,6 +131,8 @@ def fit(route: Route, question: str, resources: Resources, run: Run) -> Fit:
     defaults = resources.files.defaults
     # A taught question has no placeholders, so its values would pass for fixed words.
     examples = route.texts if route.variables else (*route.texts, *route.taught)
+    if len(examples) > MANY_EXAMPLES and not route.variables:
+        examples = tuple(text for text in examples if text in near) or examples
     try:
         found = check(
             question,

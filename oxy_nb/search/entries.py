@@ -60,6 +60,7 @@ def _rows(index: int, entry: Entry, restate: bool) -> Iterator[Row]:
                 yield Row(index, "request", f"Can you help me? {text}", text)
                 clauses = (clause.strip() for clause in _CLAUSE_END.split(text))
                 yield from (Row(index, "clause", c, text) for c in clauses if len(c) > 2)
-                words = _WORD.findall(f"{text} {name}".lower())
-                yield from (Row(index, "word", w, text) for w in words if not _FILLER.fullmatch(w))
+                for word in _WORD.findall(f"{text} {name}".lower()):
+                    if not _FILLER.fullmatch(word):
+                        yield Row(index, "word", f"Can you help me with {word}?", text)
     yield from (Row(index, "exclusion", text, text) for text in entry.exclusions)

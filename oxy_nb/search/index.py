@@ -105,6 +105,8 @@ class Search:
         with self._lock:
             for kept in self._kept:
                 if reuse == "fit" and kept.key == key and kept.entries == entries:
+                    # The next comparison is then of identities, which is much faster.
+                    kept.entries[:] = entries
                     return kept.scorer
         scorer = None
         if rows := rows_of(entries, restate=embedder.is_default):

@@ -30,6 +30,7 @@ MIN_EXCLUSION_SIMILARITY = 0.35
 EXCLUDED_SHARE = 0.2
 CONFUSABLE_SIMILARITY = 0.8
 MAX_CONFUSABLE = 50
+NEARLY = 0.15
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,17 @@ class Hit:
     key: str
     # From 0 to 1.
     score: float
-    # The entry's text that is nearest in meaning, and how near.
-    text: str
-    similarity: float = 0.0
+    # The entry's text that is nearest in meaning, any that are nearly as near, and how near.
+    texts: list[str]
+    similarity: float
     # For the best hit, how far to trust that it is the right one.
-    confidence: float = 0.0
+    confidence: float
     # The entry's exclusion that is nearer than any of its texts.
-    excluded_by: str | None = None
+    excluded_by: str | None
+
+    @property
+    def text(self) -> str:
+        return self.texts[0]
 
 
 def fit(rows: Sequence[Row], vectors: Vectors, cancellation: Cancellation) -> dict[str, Any]:
@@ -101,7 +106,7 @@ class Scorer:
         self._for = _only((roles != "exclusion") & (roles != "word"))
         self._shown = self._for - (roles == "name")
         self._words = _only(roles == "word")
-        self._against = _only(roles == "exclusion") if "exclusion" in roles else None
+        self._against = _only(roles == "exclusion")
         taught = np.maximum.reduceat(roles == "example", self._starts)
         self._learnt = MOST_LEARNT * float(taught.mean())
 
@@ -111,37 +116,35 @@ class Scorer:
 
     def rank(self, question: str, vector: Vectors, limit: int) -> tuple[list[Hit], Evidence]:
         vector = unit(vector - self._common)
-        meaning = self._vectors @ vector
+        meaning, centre = self._vectors @ vector, self._centres @ vector
         spelling = self._spelling.similarities(question, len(meaning))
-        nearest = np.maximum.reduceat(meaning + self._for, self._starts)
-        spelt = np.maximum.reduceat(spelling + self._for, self._starts)
-        centre = self._centres @ vector
-        word = np.maximum.reduceat(meaning + self._words, self._starts)
-        word = np.where(word < -1, centre, word)
-        direct = DIRECT_WEIGHTS @ np.array([centre, nearest, word, spelt])
-        excluded = np.zeros(len(direct), bool)
-        if self._against is not None:
-            against = np.maximum.reduceat(meaning + self._against, self._starts)
-            excluded = against >= np.maximum(nearest, MIN_EXCLUSION_SIMILARITY)
+        nearest, spelt = self._best(meaning + self._for), self._best(spelling + self._for)
+        word = self._best(meaning + self._words)
+        direct = DIRECT_WEIGHTS @ [centre, nearest, np.where(word < -1, centre, word), spelt]
         shortlist = np.argsort(-direct, kind="stable")[: max(limit, SHORTLIST)]
         scores = direct[shortlist]
         if self._ridge:
             scores += self._learnt * (self._ridge.scores(shortlist, meaning, spelling) - scores)
+        against = meaning + self._against
+        excluded = self._best(against) >= np.maximum(nearest, MIN_EXCLUSION_SIMILARITY)
         scores = np.where(excluded[shortlist], np.minimum(scores * EXCLUDED_SHARE, scores), scores)
         order = np.argsort(-scores, kind="stable")
         ranked, scores = shortlist[order].tolist(), scores[order].tolist()
-        best, second = ranked[0], max([*scores[1:2], UNRELATED_SCORE])
+        best, margin = ranked[0], max(scores[0] - max([*scores[1:2], UNRELATED_SCORE]), 0)
         similarities = float(nearest[best]), float(centre[best]), float(spelt[best])
-        margin = max(scores[0] - second, 0)
         evidence = Evidence(scores[0], margin, *similarities, self._learnt, len(self._keys))
-        shown, hits = meaning + self._shown, []
-        for entry, score in zip(ranked[:limit], scores, strict=False):
-            trust = confidence(evidence) if entry == best and not excluded[entry] else 0.0
-            exclusion = self._source(entry, meaning + self._against) if excluded[entry] else None
-            text, score = self._source(entry, shown), min(max(score, 0.0), 1.0)
-            hits.append(
-                Hit(self._keys[entry], score, text, float(nearest[entry]), trust, exclusion)
+        shown = meaning + self._shown
+        hits = [
+            Hit(
+                self._keys[entry],
+                min(max(score, 0.0), 1.0),
+                self._sources(entry, shown),
+                float(nearest[entry]),
+                confidence(evidence) if entry == best and not excluded[entry] else 0.0,
+                self._sources(entry, against)[0] if excluded[entry] else None,
             )
+            for entry, score in zip(ranked[:limit], scores, strict=False)
+        ]
         return hits, evidence
 
     def confusable(self) -> list[tuple[str, str, float]]:
@@ -156,6 +159,11 @@ class Scorer:
                 pairs.append((key, self._keys[entry + 1 + other], min(float(later[other]), 1.0)))
         return sorted(pairs, key=lambda pair: -pair[2])[:MAX_CONFUSABLE]
 
-    def _source(self, entry: int, similarities: Any) -> str:
+    def _best(self, similarities: Vectors) -> Vectors:
+        """The highest of each entry's rows."""
+        return np.maximum.reduceat(similarities, self._starts)
+
+    def _sources(self, entry: int, similarities: Vectors) -> list[str]:
         start, end = self._bounds[entry : entry + 2]
-        return self._rows[start + int(similarities[start:end].argmax())].source
+        near = sorted(zip((-similarities[start:end]).tolist(), range(start, end), strict=True))
+        return [self._rows[row].source for far, row in near[:3] if far < near[0][0] + NEARLY]
