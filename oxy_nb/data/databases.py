@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,7 +20,7 @@ from oxy_nb.config.templates import Template, clock
 from oxy_nb.config.variables import resolve_variables
 from oxy_nb.data import guard
 from oxy_nb.data.binding import marked
-from oxy_nb.data.binding.placing import bind
+from oxy_nb.data.binding.template import bind
 from oxy_nb.data.database import Database
 from oxy_nb.data.dataframe import to_dataframe
 from oxy_nb.data.duck.database import DuckDatabase
@@ -210,6 +210,7 @@ def _column_types(database: Database, run: Run, sql: str) -> dict[str, str]:
     return {column.name.lower(): column.type for table in tables for column in table.columns}
 
 
+@lru_cache(maxsize=256)
 def _distinct(table: str, column: str, limit: int, dialect: str) -> str:
     name = exp.column(exp.to_identifier(column.strip('"`')))
     parts = [exp.to_identifier(part.strip("\"`'")) for part in table.split(".")]

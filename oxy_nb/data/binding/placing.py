@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from datetime import date, time
 from functools import cached_property
 from typing import Any
 
 from sqlglot import exp
 
-from oxy_nb.config.templates import Template, show
+from oxy_nb.config.templates import show
 from oxy_nb.data.binding.literals import NUMBER, is_list, literal, number, plain, string
 from oxy_nb.data.binding.marks import Authored, Choice, Composed, Slot, Text
 from oxy_nb.data.binding.positions import (
@@ -21,8 +20,7 @@ from oxy_nb.data.binding.positions import (
     in_arithmetic,
     position,
 )
-from oxy_nb.data.binding.sandbox import compose
-from oxy_nb.data.tokens import Token, tokenize
+from oxy_nb.data.tokens import tokenize
 from oxy_nb.errors import QueryError, UnsafeQuery
 
 # The type of each column, by its name in lower case, in the tables that some SQL names.
@@ -32,49 +30,17 @@ _SLOT = re.compile(r"_oxy_slot_(\d+)_")
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _FILE_NAME_PART = re.compile(r"(?!.*\.\.)[\w .-]+")
 _PART_OF_ONE_VALUE = re.compile(r"(?!.* - )[\w%/:.@ -]*")
+# An author's default may be a word to compare with, `Spain`, or SQL, `current_date - 7`.
 _LOOKS_LIKE_SQL = re.compile(
-    r"\s*(['(\[].*[')\]]\s*$|(select|with|from|case|date|timestamp|interval)\s.*['(\s]|select\s"
-    r"|(null|true|false)\s*$|current_(date|time)|.*(\w\(|::|[=<>*]|\|\||',)|[\d\s,.]+,[\d\s.]+$)",
-    re.IGNORECASE | re.DOTALL,
-)
-# Braces that belong to SQL: `'{{1,2},{3,4}}'`, `like '{%'` and `'{#}'`.
-_SQL_BRACES = re.compile(
-    r"""\{\{(?=\s*(?:-?[\d.]+|"[^"]*"|'[^']*'|NULL)\s*(?:[,:]|\}(?!\})))|(?<=')\{\{(?=\w+,)"""
-    r"""|\{%(?![-+]?\s*[a-z]+\b[^\0]*?%\})|\{#(?![^\0]*?#\})"""
+    r"""['(\[].*[')\]]\s*$ | (null|true|false)$ | current_(date|time)
+    | (select|with|case)\s | (date|timestamp|interval)\s+['\d]
+    | [\d\s,.]+,[\d\s.]+$ | .*(\w\( | :: | \|\| | \s[=<>*+]+\s | \n)""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _BACKSLASH_IN_LIKE = {"postgres", "redshift", "mysql", "bigquery", "clickhouse"}
 
 
-def bind(template: Template, names: Mapping[str, Any], dialect: str, columns: ColumnTypes) -> str:
-    if isinstance(template.text, Composed):
-        template, names = _as_second_pass(template, template.text, names)
-    elif "{" not in template.text:
-        return template.text
-    text = _SQL_BRACES.sub(lambda match: f"{{% raw %}}{match[0]}{{% endraw %}}", template.text)
-    try:
-        return _Binder(compose(replace(template, text=text), names), dialect, columns).sql()
-    except QueryError as error:
-        error.path, error.line = template.path, template.line
-        raise
-
-
-def _as_second_pass(
-    template: Template, text: Composed, names: Mapping[str, Any]
-) -> tuple[Template, Mapping[str, Any]]:
-    """Rendered text as a template again, in which only the author's pieces can hold Jinja."""
-    source, values = [], {}
-    for index, piece in enumerate(text.pieces):
-        if not isinstance(piece, Slot):
-            source.append(piece)
-        elif isinstance(piece.value, Authored) and "{{" in piece.value:
-            source.append(piece.value)
-        else:
-            values[f"_value_{index}"] = piece.value
-            source.append(f"{{{{ _value_{index} }}}}")
-    return replace(template, text="".join(source)), {**names, **values}
-
-
-class _Binder:
+class Binder:
     """Puts a word in place of each value, and asks the dialect's tokenizer where it landed."""
 
     def __init__(self, composed: Composed, dialect: str, columns: ColumnTypes) -> None:
@@ -87,12 +53,14 @@ class _Binder:
         for piece in composed.pieces:
             if not isinstance(piece, Slot):
                 yield piece
-            elif isinstance(piece.value, Composed) and not _is_one_value(piece.value):
-                yield from self._skeleton(piece.value)
-            elif isinstance(piece.value, Authored) and _is_sql_with_quotes(piece.value):
-                yield piece.value
+                continue
+            value = _unwrapped(piece.value)
+            if isinstance(value, Composed) and not _is_one_value(value):
+                yield from self._skeleton(value)
+            elif isinstance(value, Authored) and _is_sql_with_quotes(value):
+                yield value
             else:
-                self.values.append(plain(_unwrapped(piece.value)))
+                self.values.append(plain(value))
                 yield f"_oxy_slot_{len(self.values) - 1}_"
 
     @cached_property
@@ -170,13 +138,16 @@ class _Binder:
         place = position(self.tokens, index)
         if NUMBER.fullmatch(value) and self._wants_number(value, index, place):
             return number(value)
-        if isinstance(value, Authored) and (place is Position.NAME or _LOOKS_LIKE_SQL.match(value)):
-            return value + "\n" * ("--" in value)
+        if isinstance(value, Authored) and _is_sql(value, place):
+            return self._pasted(value)
         if place is Position.NAME or (place is Position.EITHER and self._is_column(value, index)):
             return self._name(value)
-        if isinstance(value, Authored) and not value:
-            return "" if place is Position.EITHER else "''"
         return string(value, self.dialect)
+
+    def _pasted(self, sql: str) -> str:
+        # An open quote or comment would turn the values after it into SQL.
+        tokenize(sql, self.dialect)
+        return sql + "\n" * ("--" in sql or "#" in sql)
 
     def _list(self, items: list[Any], index: int) -> str:
         token, before = self.tokens[index], self.tokens.at(index - 1)
@@ -202,15 +173,18 @@ class _Binder:
     def _is_column(self, value: str, index: int) -> bool:
         """Where either would parse, a value is a name only if it is one of the query's columns."""
         if isinstance(value, Authored | Choice | Composed):
-            words = [value, *re.findall(r"\w+", value)] if re.search(r"[^\w ]", value) else [value]
-        elif _PLAIN_NAME.fullmatch(value):
+            is_label = isinstance(value, Choice) and re.fullmatch(r"[\w ]+", value)
+            words = [value] if is_label else [value, *re.findall(r"\w+", value)]
+        elif _PLAIN_NAME.fullmatch(value) and not is_later_argument(self.tokens, index):
             words = [value.rpartition(".")[2]]
         else:
             return False
-        places = {position(self.tokens, i) for i in self._places_of(value)}
+        # In `{{ column }} = {{ value }}`, the two may happen to be the same word.
+        other_side = index + 2
+        places = {position(self.tokens, i) for i in self._places_of(value) if i != other_side}
         if Position.NAME in places:
             return True
-        if Position.VALUE in places or self._quoted_elsewhere(value):
+        if Position.VALUE in places:
             return False
         aliases = {
             token.text.lower()
@@ -219,27 +193,19 @@ class _Binder:
         }
         return any(word.lower() in aliases or word.lower() in self.columns for word in words)
 
-    def _holds(self, token: Token, value: str) -> bool:
-        return any(self.values[int(slot)] is value for slot in _SLOT.findall(token.text))
-
-    def _places_of(self, value: str) -> list[int]:
-        return [i for i, t in enumerate(self.tokens) if t.kind == "word" and self._holds(t, value)]
-
-    def _quoted_elsewhere(self, value: str) -> bool:
-        return any(
-            token.kind == "string" and position(self.tokens, place) is Position.VALUE
-            for place, token in enumerate(self.tokens)
-            if self._holds(token, value)
-        )
+    def _places_of(self, value: str) -> Iterator[int]:
+        for index, token in enumerate(self.tokens):
+            if any(self.values[int(slot)] is value for slot in _SLOT.findall(token.text)):
+                yield index
 
     def _name(self, value: str) -> str:
         if isinstance(value, Composed):
             return "".join(_name_part(p.value) if isinstance(p, Slot) else p for p in value.pieces)
-        if not isinstance(value, Authored | Choice) and not _PLAIN_NAME.fullmatch(value):
+        if value and not isinstance(value, Authored | Choice) and not _PLAIN_NAME.fullmatch(value):
             raise _not_a_name(value)
         if not _PLAIN_NAME.fullmatch(value) and value.lower() in self.columns:
             return exp.to_identifier(value, quoted=True).sql(self.dialect or None)
-        return value
+        return self._pasted(value)
 
 
 def _is_one_value(composed: Composed) -> bool:
@@ -247,18 +213,26 @@ def _is_one_value(composed: Composed) -> bool:
     own = "".join(piece for piece in composed.pieces if isinstance(piece, str))
     inner = [piece.value for piece in composed.pieces if isinstance(piece, Slot)]
     return (
-        bool(inner)
-        and _PART_OF_ONE_VALUE.fullmatch(own) is not None
+        _PART_OF_ONE_VALUE.fullmatch(own) is not None
         and not re.search(r"\b(select|from|and|or|by|limit|in|like|as)\b", own, re.IGNORECASE)
         and all(not isinstance(value, Composed) or _is_one_value(value) for value in inner)
     )
 
 
 def _unwrapped(value: Any) -> Any:
-    while isinstance(value, Composed) and len(value.pieces) == 1:
-        piece = value.pieces[0]
-        value = piece.value if isinstance(piece, Slot) else piece
-    return value
+    """Rendered text that is one value is that value, and one with no value is the author's."""
+    if not isinstance(value, Composed):
+        return value
+    if not any(isinstance(piece, Slot) for piece in value.pieces):
+        return Authored(value)
+    (first, *others) = value.pieces
+    return _unwrapped(first.value) if isinstance(first, Slot) and not others else value
+
+
+def _is_sql(text: Authored, place: Position) -> bool:
+    if place is Position.EITHER and re.search(r"[=<>*,]|^\s*$", text):
+        return True
+    return place is Position.NAME or _LOOKS_LIKE_SQL.match(text.lstrip()) is not None
 
 
 def _is_sql_with_quotes(text: str) -> bool:

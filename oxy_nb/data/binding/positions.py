@@ -64,6 +64,12 @@ def in_arithmetic(tokens: Tokens, index: int) -> bool:
     return before.key in _ARITHMETIC or after.key in _ARITHMETIC
 
 
+def is_later_argument(tokens: Tokens, index: int) -> bool:
+    """True for `contains(name, X)` and `coalesce(name, X)`."""
+    token = tokens[index]
+    return tokens.at(index - 1).key == "," and not token.clause and token.opener not in _OF_COLUMNS
+
+
 def compared_with(tokens: Tokens, index: int) -> Token:
     """The token on the other side of `a = X`, `a in (1, X)`, `a between 1 and X` or `X = a`."""
     if tokens.at(index + 1).key in _COMPARISONS:

@@ -68,7 +68,7 @@ class Folder:
             with self._prepared(listing, lookup).cursor() as cursor:
                 yield cursor, rewritten
         except QueryError as error:
-            raise self._explained(error, listing, notes) from None
+            raise self._explained(error, listing, notes, run) from None
 
     def close(self) -> None:
         with self._lock:
@@ -130,7 +130,7 @@ class Folder:
             return engine
 
     def _explained(
-        self, error: QueryError, listing: Listing, notes: Sequence[tuple[View, Note]]
+        self, error: QueryError, listing: Listing, notes: Sequence[tuple[View, Note]], run: Run
     ) -> QueryError | DataError:
         for view, note in notes:
             if note.level == "error" and view.said(note) in error.message:
@@ -138,10 +138,10 @@ class Folder:
         message = error.message.replace(f"{self._path}/", "")
         message = re.sub(rf'memory\.(?:main|{UNLISTED})\.(?:"[^"]*" as )?', "", message)
         if missing := re.search(r'Table with name "?(.*?)"? does not exist', message):
-            names = sorted(listing.table_names[file] for file in listing.tables)
+            names = [*run.data, *sorted(listing.table_names[file] for file in listing.tables)]
             more = len(names) - MAX_NAMES_SHOWN
             known = ", ".join(names[:MAX_NAMES_SHOWN]) + (f" and {more:,} more" * (more > 0))
-            hint = did_you_mean(missing[1], names) or f" The folder holds: {known or 'no table'}."
+            hint = did_you_mean(missing[1], names) or f" The tables are: {known or 'none'}."
             message = re.sub(r"\nDid you mean .*", "", message).replace("!", f"!{hint}", 1)
         told = (view.said(note) for view, note in notes if note.column and note.level != "error")
         return type(error)("\n".join([message, *told]))

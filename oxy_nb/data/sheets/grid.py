@@ -133,7 +133,8 @@ class Grid:
             column = min(used(tail[place]))
             value, above = tail[place][column], tail.get(place - 1, ())
             stands_apart = not above or any(re.fullmatch(_TOTAL, other) for other in above)
-            if stands_apart or column in self._layout.typed or _REMARK.fullmatch(value):
+            is_sentence = column in self._layout.typed and not value.isalnum()
+            if stands_apart or is_sentence or _REMARK.fullmatch(value):
                 below = counted(len(lone) - lone.index(place), "line")
                 self._left_out(f"A footer of {below}", tail[place])
                 return place
@@ -146,18 +147,18 @@ class Grid:
         row = tail.get(last, ())
         words = [value for value in row if value and not is_data(value)]
         is_sparse = bool(self._layout.filled - used(row))
-        is_labelled = any(_LIKE_TOTAL.fullmatch(word) for word in words)
+        is_plain = len(words) == 1 and re.fullmatch(_TOTAL, words[0]) is not None
+        is_labelled = len(words) == 1 and _LIKE_TOTAL.fullmatch(words[0])
         if last and (is_labelled or (not words and is_sparse and not cell(row, min(present)))):
             notes = list(self.notes)
             readings = self._typed(present, last)
-            is_plain = len(words) == 1 and is_sparse and re.fullmatch(_TOTAL, words[0])
-            if is_plain or self._adds_up(readings, last, in_every_column=not is_labelled):
+            if (is_plain and is_sparse) or self._adds_up(readings, last, everywhere=not is_plain):
                 self._left_out("A totals row", row)
                 return readings, last
             self.notes = notes
         return self._typed(present, end), end
 
-    def _adds_up(self, readings: Sequence[Reading], last: int, in_every_column: bool) -> bool:
+    def _adds_up(self, readings: Sequence[Reading], last: int, everywhere: bool) -> bool:
         """True if the row at `last` holds the sums of the rows above it."""
         numbers = [reading for reading in readings if reading.is_number]
         if not numbers or last < 2:
@@ -173,7 +174,7 @@ class Grid:
             for one, other in zip(actual, claimed, strict=True)
             if one and other
         ]
-        return bool(equal) and (all(equal) if in_every_column else any(equal))
+        return bool(equal) and (all(equal) if everywhere else any(equal))
 
     def _typed(self, present: Sequence[int], end: int) -> list[Reading]:
         header, sample = self._layout.header, self._layout.sample[:end]
@@ -193,7 +194,7 @@ class Grid:
         labels = [reading.source for reading in readings[:4] if reading.type == "VARCHAR"]
         if not labels or not any(reading.is_number for reading in readings):
             return
-        pattern = text(rf"{_TOTAL}|.* total|subtotal .*")
+        pattern = text(rf"{_TOTAL}|.* (sub)?total|(subtotal|total for) .*")
         found = [f"if(regexp_full_match({label}, {pattern}), {label}, null)" for label in labels]
         query = (
             f"select count(*), min(place), arg_min(label, place) from (select place, "

@@ -77,7 +77,8 @@ def _column_kinds(rows: Sequence[Row]) -> tuple[frozenset[int], frozenset[int]]:
         if 2 * sum(map(bool, values)) > len(values):
             filled.add(column)
         known = [value for value in values if not is_missing(value)]
-        if known and 2 * sum(map(is_data, known)) >= len(known):
+        # The header is among them.
+        if 2 * sum(map(is_data, known)) >= max(len(known) - 1, 1):
             typed.add(column)
     return frozenset(filled), frozenset(typed)
 
@@ -111,7 +112,7 @@ def _is_name(value: str) -> bool:
 
 def _is_detail(row: Row) -> bool:
     """True for `Exported:, Monday` and for a comment."""
-    return cell(row, 0).endswith(":") or cell(row, 0).startswith("# ")
+    return re.match(r"[\w ]+:( |$)|# ", cell(row, 0)) is not None
 
 
 def _is_header(row: Row, below: Sequence[Row], typed: frozenset[int]) -> bool:
@@ -135,5 +136,11 @@ def _is_units(rows: Sequence[Row], typed: frozenset[int]) -> bool:
         return False
     labels = {column: value for column, value in enumerate(rows[0]) if not is_missing(value)}
     is_words = all(_UNIT.fullmatch(value) and not is_data(value) for value in labels.values())
-    over_data = len(labels.keys() & typed)
-    return is_words and (over_data > 1 or 0 < over_data == len(labels) < len(rows[0]))
+    over_text = [value for column, value in labels.items() if column not in typed]
+    is_alone = len(labels) == len(rows[0]) == 1
+    return (
+        is_words
+        and not is_alone
+        and bool(labels.keys() & typed)
+        and all(value.startswith(("(", "[")) for value in over_text)
+    )

@@ -75,9 +75,9 @@ class Numbers:
         return any(map(str.isdigit, digits)) and any(re.search(r"\D..0$", d) for d in digits)
 
     def _are_codes(self) -> bool:
-        """Telephone numbers, and the like."""
+        """Telephone numbers, and product codes such as `12E4`."""
         texts = [match[0] for match in self.found]
-        if any(re.fullmatch(r"\+[0-9 ]{9,}|[0-9]{39,}", text) for text in texts):
+        if any(re.fullmatch(r"\+[0-9 ]{9,}|[0-9]{39,}|[0-9]+E[0-9]+", text) for text in texts):
             return True
         return all(re.fullmatch(r"[0-9]{3}( [0-9]{3}){2,}|\([0-9]+\)", text) for text in texts)
 

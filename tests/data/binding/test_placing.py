@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from oxy_nb.config.templates import Template
 from oxy_nb.data.binding import Authored, Choice, compose
-from oxy_nb.data.binding.placing import bind
+from oxy_nb.data.binding.template import bind
 from oxy_nb.errors import ProjectError, UnsafeQuery
 
 COLUMNS = {"country": "VARCHAR", "zip": "VARCHAR", "amount": "DOUBLE", "order date": "DATE"}
@@ -46,6 +46,8 @@ def bound(template, dialect="duckdb", **names):
         ("where a = lower({{ x }})", "country", "where a = lower('country')"),
         ("where a between {{ x }} and {{ x }}", "zip", "where a between 'zip' and 'zip'"),
         ("where {{ x }} = 'all' or a = {{ x }}", "zip", "where 'zip' = 'all' or a = 'zip'"),
+        ("where contains(zip, {{ x }})", "zip", "where contains(zip, 'zip')"),
+        ("where {{ x }} = {{ x }}", "zip", "where zip = 'zip'"),
         ("where a is distinct from {{ x }}", "zip", "where a is distinct from 'zip'"),
         ("select {{ x }} as label from t", "hello", "select 'hello' as label from t"),
         ("where a like {{ '%' ~ x ~ '%' }}", "o'k", "where a like '%o''k%'"),
@@ -117,6 +119,9 @@ def test_a_value_stays_a_value(template, value, sql):
         ("where a = {{ x }}", Authored("Spain"), "where a = 'Spain'"),
         ("where a = '{{ x }}'", Authored("O'Brien"), "where a = 'O''Brien'"),
         ("from ({{ x }})", Authored("select 1 -- one"), "from (select 1 -- one\n)"),
+        ("where a = {{ x }}", Authored("<18"), "where a = '<18'"),
+        ("where a = '{{ x }}'", compose(Template("O'Brien"), {}), "where a = 'O''Brien'"),
+        ("where {{ x }}", Authored("zip is null"), "where zip is null"),
         ("where a {{ 'and b = 1' if x }}", True, "where a and b = 1"),
         ("where a {{ 'and b = 1' if x }}", False, "where a "),
     ],

@@ -98,7 +98,7 @@ def test_a_changed_added_or_removed_file_is_seen(folder, root, rows):
     assert rows(project.sql("select a.m, p.m from a, p")) == [[2, 2]]
     (root / "data/a.csv").rename(root / "data/b.csv")
     assert table_names(project) == ["b", "p"]
-    with pytest.raises(QueryError, match="holds: b, p"):
+    with pytest.raises(QueryError, match="tables are: b, p"):
         project.sql("from a")
 
 

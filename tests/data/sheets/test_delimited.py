@@ -88,6 +88,9 @@ def test_a_type_that_changes_late_loses_nothing(read, rows):
         ('"two\nlines",b\nx,1\n', [["x", 1]]),
         ("name,n\nAna,1\nBo,2\nCy,\n", [["Ana", 1], ["Bo", 2], ["Cy", None]]),
         ("a,n\n", []),
+        ("sku,n\n12E4,1\n", [["12E4", 1]]),
+        ("a,b,n\nx,y,1\nx,y,2\nAll,z,3\n", [["x", "y", 1], ["x", "y", 2], ["All", "z", 3]]),
+        ("id,a,n\n1,x,5\n2,y,4\n3,Sum 41,7\n", [[1, "x", 5], [2, "y", 4], [3, "Sum 41", 7]]),
     ],
 )
 def test_values_are_read_by_the_files_own_evidence(read, rows, content, expected):
@@ -106,6 +109,7 @@ def test_values_are_read_by_the_files_own_evidence(read, rows, content, expected
         ("a,A,a\n1,2,3\n", ["a", "A_1", "a_2"]),
         ("#,name\n1,x\n", ["#", "name"]),
         ("Exported:,2024-01-31\nBy:,Ana\n\nregion,amount\nnorth,5\n", ["region", "amount"]),
+        ("Printed on: Monday,Page 1\nregion,amount\nnorth,5\n", ["region", "amount"]),
         ("north,5\nsouth,7\n", ["column0", "column1"]),
     ],
 )
@@ -174,6 +178,11 @@ def test_settings_overrule_what_would_be_found(read, rows):
 def test_a_sum_that_fails_names_the_cell(read, odd, cause):
     with pytest.raises(QueryError, match=cause):
         read(f"a,n\nx,$1\ny,$2\nz,{odd}\n", "select sum(n) from t")
+
+
+def test_a_row_of_units_is_left_out_and_a_row_of_words_is_not(read, rows):
+    assert rows(read("a,n,m\n,EUR,kg\nx,1,2\ny,3,4\n")) == [["x", 1, 2], ["y", 3, 4]]
+    assert len(read("a,n,m\nAna,absent,absent\nx,1,2\ny,3,4\n").df) == 3
 
 
 def test_a_warning_is_only_about_what_the_query_uses(read):
