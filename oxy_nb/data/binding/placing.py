@@ -18,6 +18,7 @@ from oxy_nb.data.binding.positions import (
     Position,
     compared_with,
     in_arithmetic,
+    is_later_argument,
     position,
 )
 from oxy_nb.data.tokens import tokenize

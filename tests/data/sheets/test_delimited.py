@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from oxy_nb.data.sheets import delimited
 from oxy_nb.errors import DataError, QueryError
 
 CLEAN = [["Zoë", "01234", "2024-01-31", 1234.5], ["NA", "99501", "2024-02-01", -7.25]]
@@ -48,6 +49,19 @@ def test_a_file_gives_the_clean_table_however_it_was_saved(read, rows, form):
 
 def test_a_compressed_file_is_read(folder, rows):
     assert rows(folder({"t.csv.gz": gzip.compress(TEXT.encode())}).sql("from t")) == CLEAN
+
+
+def test_a_large_file_is_read_where_it_lies(read, rows, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_DECODED_BYTES", 10)
+    for content in TEXT, "Sales\n\n" + TEXT:
+        assert rows(read(content.replace("\n", "\r\n").encode("utf-8-sig"))) == CLEAN
+    with pytest.raises(DataError, match="UTF-8"):
+        read(TEXT.encode("cp1252"))
+
+
+def test_wide_rows_and_long_values_are_read(read):
+    names = ",".join(f"n{column}" for column in range(1100))
+    assert read(f"{names}\n{'x,' * 1099}{'y' * 300_000}\n").df.n1099[0] == "y" * 300_000
 
 
 def test_a_type_that_changes_late_loses_nothing(read, rows):
