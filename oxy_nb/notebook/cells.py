@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Cells:
     def __init__(self) -> None:
         self._current = ""
-        self._source = ""
+        self.source = ""
         self._numbers = itertools.count()
         # The key and source of the last cell that drew something and had no id.
         self._unnamed: tuple[str, str | None] = ("", None)
@@ -29,7 +29,7 @@ class Cells:
         Without an id, only a cell that repeats the last one is taken for a re-run: the same
         follow-up further down a notebook is another question.
         """
-        self._named, self._source = bool(cell_id), source
+        self._named, self.source = bool(cell_id), source
         if cell_id:
             self._current = cell_id
         elif source == self._unnamed[1]:
@@ -60,7 +60,7 @@ class Cells:
     def _key(self) -> str:
         self._current = self._current or f"unnamed-{next(self._numbers)}"
         if not self._named:
-            self._unnamed = self._current, self._source
+            self._unnamed = self._current, self.source
         return self._current
 
     def _close(self, output: Output) -> None:

@@ -33,6 +33,12 @@ def protect_questions(lines: list[str]) -> list[str]:
 protect_questions.has_side_effects = True  # type: ignore[attr-defined]
 
 
+def lost_question(source: str) -> str | None:
+    """A line that IPython takes for a request for help, in a cell read before we were loaded."""
+    magics = filter(None, map(_LINE.fullmatch, source.split("\n")))
+    return next((m[0].strip() for m in magics if m[4] and m[4].rstrip().endswith("?")), None)
+
+
 def _call(indent: str, target: str, name: str, line: str) -> str:
     if not target:
         return f"{indent}get_ipython().run_line_magic({name!r}, {line.strip()!r})"

@@ -89,7 +89,7 @@ def keep(kit: Kit, view: AnswerView) -> list[Any]:
         shown.append(draft_query(project.resources, answer, name.value.strip() or None, reworded))
         save.disabled = False
         advice = "Check the SQL: once it is saved, it runs as verified, with no model."
-        file = path(project.files.relative(shown[0].path))
+        file = path(shown[0].path)
         write(preview, tag("p", file, " ", tag("span.quiet", advice)), code(shown[0].text, "sql"))
         write(message, warnings(answer.warnings))
 
@@ -101,7 +101,9 @@ def keep(kit: Kit, view: AnswerView) -> list[Any]:
             write(message, tag("p.success", "Saved as ", path(saved), outcome, role="status"))
 
     message, redraft = kit.html(None), reporting(preview, draft)
-    question = kit.text("Question", " ".join(answer.question.split()), "", redraft)
+    question = kit.text(
+        "Question", " ".join(answer.question.split()), "What this SQL answers", redraft
+    )
     name = kit.text("File name", "", "from the question", redraft)
     save = kit.button("Save", reporting(message, store), "Write this file", "oxy-primary")
     redraft()

@@ -37,7 +37,11 @@ class Toolbar:
             self._add(panels.steps, "What was sent", "Each step, with what the model was sent")
         if asked and answer.decision and answer.decision.router:
             self._add(panels.routes, "Change route", "Answer by another route, or teach one")
-        if asked and answer.sql and not (answer.verified or card.error):
+        if (
+            answer.sql
+            and not (answer.verified or card.error)
+            and self._view.project.files.has_config
+        ):
             self._add(panels.keep, "Save as verified", "Keep this SQL as a verified query")
         if self._row or answer.steps or card.decision:
             # The card gives the time only of a run that called a model.
