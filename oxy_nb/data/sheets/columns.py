@@ -33,6 +33,8 @@ _DATE_NAME = re.compile(r"date|datum|day$|_at$|_on$", re.IGNORECASE)
 _SERIAL_DAY = re.compile(r"[345]\d{4}(\.\d+)?")
 # A reading that puts a date further ahead than this is not believed.
 _YEARS_AHEAD = 3
+# Each takes megabytes, and a file may have thousands of columns.
+_AGGREGATES_AT_ONCE = 32
 
 
 def is_missing(value: str) -> bool:
@@ -78,8 +80,9 @@ class Reading:
         """SQL for the text, with NULL for all that stands for no value."""
         if not self.missing:
             return self.source
-        listed = ", ".join(map(text, self.missing))
-        return f"if({self.shape} in ({listed}), null, {self.source})"
+        # Of these shapes only that of `#DIV/0!` has a digit.
+        listed = ", ".join(text(found.replace("9", "0")) for found in self.missing)
+        return f"if({self.source} in ({listed}), null, {self.source})"
 
     @property
     def is_number(self) -> bool:
@@ -122,11 +125,12 @@ class Typing:
         self._read_numbers(numbers)
         self._read_moments(moments)
 
-    def _select(self, expressions: Sequence[str]) -> tuple[Any, ...]:
-        if not expressions:
-            return ()
-        query = f"select {', '.join(expressions)} from {self._rows}"
-        return self._cursor.execute(query).fetchall()[0]
+    def _select(self, expressions: Sequence[str]) -> list[Any]:
+        values: list[Any] = []
+        for start in range(0, len(expressions), _AGGREGATES_AT_ONCE):
+            selected = ", ".join(expressions[start : start + _AGGREGATES_AT_ONCE])
+            values += self._cursor.execute(f"select {selected} from {self._rows}").fetchall()[0]
+        return values
 
     def _example(self, reading: Reading, condition: str) -> str:
         query = f"select {reading.source}, place from {self._rows} where {condition} limit 1"

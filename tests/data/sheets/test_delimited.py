@@ -61,7 +61,8 @@ def test_a_large_file_is_read_where_it_lies(read, rows, monkeypatch):
 
 def test_wide_rows_and_long_values_are_read(read):
     names = ",".join(f"n{column}" for column in range(1100))
-    assert read(f"{names}\n{'x,' * 1099}{'y' * 300_000}\n").df.n1099[0] == "y" * 300_000
+    assert read(f"{names}\n{'x,7,' * 549}x,8\n").df.n1099[0] == 8
+    assert read(f"a,b\nx,{'y' * 300_000}\n").df.b[0] == "y" * 300_000
 
 
 def test_a_type_that_changes_late_loses_nothing(read, rows):
