@@ -31,7 +31,7 @@ def router_of(files: ProjectFiles, answer: Answer) -> str:
     if routers:
         raise ProjectError("Several routers could take this query. Ask through one, then save.")
     raise ProjectError(
-        "A verified query needs a router, and there is none. `oxy-nb init` writes a project with one."
+        "A verified query needs a router, and there is none. `oxy-nb init` writes one."
     )
 
 

@@ -53,11 +53,23 @@ def compare(question: Tokens, example: Tokens, sql: str | None) -> Difference:
         difference = difference if ranked else ranked
     if difference:
         return difference
+    if listing := _wants_rows(question, example, sql) + _wants_rows(example, question, None):
+        return Difference(misplaced=listing)
     if not asked.words or not english.is_english(
         {t.key for t in question + example if t.kind == "word"}
     ):
         return _word_for_word(question, example)
     return Difference(misplaced=(*_respelled(question, example), *_respelled(example, question)))
+
+
+def _wants_rows(one: Tokens, other: Tokens, sql: str | None) -> tuple[str, ...]:
+    """ "List all sales" is not answered by their total."""
+    listing = {"list", "all", "every"} - {token.key for token in other}
+    words = tuple(token.text for token in one if token.key in listing)
+    if not words or read(one).has(Mark.BY, *english.AGGREGATES):
+        return ()
+    shape = shape_of(sql)
+    return words if read(other).has(Mark.SUM) or (shape.aggregates and not shape.grouped) else ()
 
 
 def _quotations(tokens: Tokens) -> list[list[Token]]:

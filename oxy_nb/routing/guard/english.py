@@ -66,16 +66,21 @@ PREPOSITIONS = frozenset(
     | {Mark.BETWEEN, Mark.BEFORE, Mark.AFTER, Mark.SINCE, Mark.UNTIL}
 )
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 Meaning = tuple[Link | Mark, ...]
 
 _MEANINGS: dict[Meaning, str] = {
     (): "the|a|an|our|any|some|please|also|both|either|their|its|his or her|corresponding"
-    "|respective|respectively|thanks|thank you|for me|for us|ever",
+    "|respective|respectively|thanks|thank you|for me|ever",
     (Link.OF,): "of",
     (Link.IN,): "in|for|on|at|during|across|among|corresponding to|located in|located at|based in"
     "|situated in|involved in|belong to|belongs to|belonging to|associated with",
     (Link.WITH,): "with|has|have|had|having|'ve|that|which|who|whom|whose|where",
-    (Link.BE,): "is|are|was|were|be|been|do|does|did|'re|there|we|:|=|==|equal to|equals"
+    (Link.BE,): "is|are|was|were|be|been|do|does|did|'re|there|we have|:|=|==|equal to|equals"
     "|do we have|did we have|exist|do you have|are listed|are recorded|is listed",
     (Link.AND,): "and|,|&|as well as|along with|together with",
     (Link.BUT,): "but",
@@ -156,8 +161,10 @@ REQUEST = re.compile(
       | (?:can|could|may)\ (?:i|we)\ (?:see|get|have)|let\ (?:me|us|'s)\ (?:see|know|have)
       | (?:i|we)\ (?:want|need|would\ like|'d\ like)(?:\ to\ (?:see|know|get))?
       | (?:show|give|tell|get|find|send)\ (?:me|us)|find\ out|show(?!\ (?:of|with|in)\ )
-      | give|get|find|fetch|identify|whats|calculate|compute(?=\ the\ )|pull\ up|look\ up|list(?!\ price|\ of\ )
-      | (?:return|display|report|provide|output|select|name|sort|order)(?=\ (?:the|all|a|each|every|our|how)\ )
+      | give|get|find|fetch|identify|whats|calculate
+      | compute(?=\ the\ )|pull\ up|look\ up|list(?!\ price|\ of\ )
+      | (?:return|display|report|provide|output|select|name|sort|order)
+        (?=\ (?:the|all|a|each|every|our|how)\ )
       | (?:a\ |the\ )?(?:list|breakdown)\ of|break\ down
       | (?:what|which|who)\ (?:is|are|was|were|'s)|what|which
     )\ )+""",
@@ -203,12 +210,15 @@ NAMING = frozenset({"named", "called", "titled"})
 HOLDING = frozenset({"contain", "contains", "containing", "include", "includes"})
 EARNING = frozenset({"make", "earn", "generate", "get"})
 # Words of ours that are also words of other languages, and so prove little.
-_SHARED = frozenset(
-    ["a", "an", "in", "on", "at", "of", "to", "do", "no", "non", "or", "is", "are", "was", "were", "be", "we", "has", "had", "also", "per", "total", "all", "for", "but", "min", "max", "sum", "over", "under", "some", "till", "top", "mean", "desc", "asc", "vs", "versus"]
+_SHARED = _words(
+    "a an in on at of to do no non or is are was were be has had also per total all for but min "
+    "max sum over under some till top mean desc asc vs versus"
 )
-_ENGLISH = FUNCTION_WORDS.union(GRAINS, RELATIVE, SUMMED, ("what", "how", "show", "list")) - _SHARED
-_FOREIGN = frozenset(
-    ["de", "la", "el", "los", "las", "del", "con", "sin", "por", "para", "y", "o", "e", "em", "com", "le", "les", "des", "du", "un", "une", "et", "ou", "par", "pour", "avec", "sans", "il", "di", "che", "da", "der", "die", "das", "den", "dem", "ein", "eine", "und", "oder", "mit", "ohne", "nach", "pro", "von", "im", "zu", "het", "een", "van", "en", "op", "voor", "og", "af", "av", "och", "med", "fra", "til", "z", "w", "na", "po", "dla"]
+_ENGLISH = FUNCTION_WORDS.union(GRAINS, RELATIVE, SUMMED, _words("what how show list")) - _SHARED
+_FOREIGN = _words(
+    "de la el los las del con sin por para y o e em com le les des du un une et ou par pour avec "
+    "sans il di che da der die das den dem ein eine und oder mit ohne nach pro von im zu het een "
+    "van en op voor og af av och med fra til z w na po dla"
 )
 
 _PAST = {"sold": "sell", "bought": "buy", "paid": "pay", "made": "make", "spent": "spend"}

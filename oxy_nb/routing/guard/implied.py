@@ -106,6 +106,8 @@ def _is_idle(claim: Claim, own: Reading, other: Reading, shape: Shape) -> bool:
             for each in own.claims + other.claims
         )
         rest = own.has(Mark.AVERAGE) or any(g.first.links == [Link.AND] for g in own.subjects)
+        # Rows of single sales are not their total.
+        rest |= shape.known and not (shape.aggregates or own.has(Mark.BY, *english.SUPERLATIVES))
         return counted or (not rest and (_is_summed(claim) or _is_by_group(own, shape, "sum")))
     if claim.mark is Mark.DISTINCT and not claim.phrase.has(
         *english.AGGREGATES, *english.COMPARISONS

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, islice, product
+from itertools import combinations, islice, pairwise, product
 from typing import Any
 
 from oxy_nb.config.defaults import Defaults
@@ -53,16 +53,18 @@ def check(
 
     `sql` is the route's template. `exclusions` are questions that it must not answer.
     """
+    if not examples:
+        required = [name for name, variable in variables.items() if variable.required]
+        return Fit(False, missing=required, reason="The route has no example or description.")
     trial = _Trial(question, examples, variables, stored_values, defaults, sql)
-    best = Fit(False, reason="The route has no example or description to check against.")
     # An example in the very words of the question says best what its values are for.
     fits = sorted(map(trial.fit, examples), key=lambda found: (*_distance(found[0]), not found[1]))
-    if fits:
-        best, verbatim = fits[0]
-        if best.passed and not verbatim:
-            best = _agreed([fit for fit, _ in fits if fit.passed])
+    best, verbatim = fits[0]
+    if best.passed and not verbatim:
+        best = _agreed([fit for fit, _ in fits if fit.passed])
     for exclusion in exclusions if best.passed else ():
-        if not trial.fit(exclusion, excluding=True)[0].unmatched:
+        excluded, in_its_words = trial.fit(exclusion, excluding=True)
+        if in_its_words or not (excluded.unmatched or (verbatim and not best.variables)):
             return replace(best, passed=False, reason=f'The route excludes "{exclusion}".')
     return best
 
@@ -130,7 +132,7 @@ class _Trial:
             # The values that an exclusion names are the ones that it excludes.
             route = [slot for slot in route if slots.is_placed(slot, known)]
         known = slots.place_named_values(example, known, route, self.mentions)
-        fits = []
+        fits: list[Fit] = []
         for assignment in self._assignments(route, known):
             if fits and fits[0].passed and len(self._values(assignment)) < len(fits[0].variables):
                 break
@@ -189,7 +191,7 @@ class _Trial:
             stand_in = slot.tokens(mention, self.question)
             asked = tokens.replace(asked, mention.start, mention.end, *stand_in)
         verbatim = wording(asked) == wording(known)
-        missing = []
+        missing: list[str] = []
         for slot in route:
             if slot in assignment:
                 if assignment[slot].value is None:
@@ -203,16 +205,23 @@ class _Trial:
         difference = compare(asked, known, self.sql)
         values = self._values(assignment)
         for slot in route if difference else ():
-            if self._is_doubtful(slot, assignment.get(slot), known):
+            if self._is_doubtful(slot, assignment.get(slot), known, difference):
                 missing += [name for name in slot.names if name not in missing]
         values = {name: value for name, value in values.items() if name not in missing}
         return _fit(example, values, difference, missing), verbatim
 
-    def _is_doubtful(self, slot: Slot, given: Mention | None, known: Tokens) -> bool:
+    def _is_doubtful(
+        self, slot: Slot, given: Mention | None, known: Tokens, difference: Difference
+    ) -> bool:
         """In a near miss, which a model may yet confirm, whether a value would be a guess."""
         if not slot.is_number:
             rivals = slots.outermost(self.mentions(self.question, slot))
-            return len({str(rival.value) for rival in rivals}) > 1
+            # "In Atlantis" may be a value that we do not know, and then the default is wrong.
+            unknown = any(
+                before.key in ("in", "for", "of", "on") and token.text in difference.extra
+                for before, token in pairwise(t for t in self.tokens if t.key != "the")
+            )
+            return len({str(rival.value) for rival in rivals}) > 1 or (unknown and given is None)
         if given is None or slot.names_it(self.tokens, given):
             return False
         asked = tokens.replace(
@@ -233,6 +242,11 @@ class _Trial:
         return all(
             mention.value == default
             or slots.is_fixed_in_sql(slot, mention)
+            or (
+                slot.is_number
+                and not slot.names_it(self.tokens, mention)
+                and not self._stands_out(mention, known)
+            )
             or any(map(mention.overlaps, assignment.values()))
             for mention in self.mentions(self.question, slot)
         )

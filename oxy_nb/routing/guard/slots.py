@@ -203,7 +203,7 @@ def is_fixed_in_sql(slot: Slot, mention: Mention) -> bool:
         return False
     if not slot.is_number:
         value = mention.value.start if isinstance(mention.value, Period) else mention.value
-        return f"'{value}'" in slot.sql
+        return f"'{value}'" in slot.sql.replace("%", "")
     before = r"\blimit\s+" if slot.is_limit else r"[<>=]\s*"
     return str(mention.value) in re.findall(rf"(?i){before}(-?[\d.]+)", slot.sql)
 

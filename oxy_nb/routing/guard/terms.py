@@ -180,7 +180,7 @@ class _Reader:
             (key == "break" and not last and "down" in self.keys)
             or (key == "breakdown" and bool(last) and after in (None, "?", "."))
             or (key == "year" and bool(re.fullmatch(r"(19|20)\d\d", after or "")))
-            or (key in ("it", "they") and bool(last) and after in ("has", "have"))
+            or (key == "it" and bool(last) and after in ("has", "have"))
             or (key == "it" and _is(last, Link.IN, Link.BE) and after in (None, "?", "."))
             or (self._text(1) == "one" and self._key(-1) == "each")
             or (key == "those" and bool(last) and after in ("that", "who", "which", "whose"))

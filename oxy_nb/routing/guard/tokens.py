@@ -105,7 +105,7 @@ def _spelled(words: str) -> int | None:
     with suppress(ValueError):
         # The library reads "o" and "hundreds" as numbers too.
         if len(words) > 1 and not words.endswith("s"):
-            return text2num(words, "en")
+            return int(text2num(words, "en"))
     return None
 
 

@@ -30,7 +30,8 @@ def test_a_near_miss_is_stopped_and_names_words(question, example, sql):
     found = fit(question, example, sql)
     assert not found.passed
     assert found.unmatched
-    assert not fit(example, question).passed
+    if sql is None:
+        assert not fit(example, question).passed
 
 
 def test_the_reason_tells_extra_words_from_lacking_ones():

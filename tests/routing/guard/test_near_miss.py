@@ -328,3 +328,17 @@ def test_a_near_miss_offers_no_number_that_was_meant_for_something_else():
     example = "top {{ n }} products in {{ country }}"
     assert fit("top products in Spain with 5 reviews", example, TOP).missing == ["n"]
     assert fit("top 5 items in Spain", example, TOP).variables == {"n": 5, "country": "Spain"}
+
+
+def test_an_unknown_value_cannot_be_confirmed_into_the_default():
+    assert fit("bike stock report for city", "Bike stock report", KIND).missing == ["kind"]
+    assert fit("bike inventory report", "Bike stock report", KIND).missing == []
+
+
+def test_a_number_of_the_description_is_not_held_against_a_default():
+    floor = {"floor": {"type": "number", "default": 0}}
+    assert values("show the 30 day report", "30 day report", floor) == {}
+
+
+def test_an_exclusion_never_stops_the_routes_own_example():
+    assert fit("sales by month", "sales by month", {}, exclusions=["total monthly sales"]).passed
