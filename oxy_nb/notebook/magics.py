@@ -35,7 +35,7 @@ class OxyMagics(Magics, Settings):
         super().__init__(shell)
         self.workspace = Workspace(shell, self)
 
-    @line_cell_magic("agent")
+    @line_cell_magic("agent")  # type: ignore[arg-type]
     @needs_local_scope
     @no_var_expand
     def ask(

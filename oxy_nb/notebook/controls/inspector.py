@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from oxy_nb.errors import OxyError, ProjectError
@@ -55,14 +55,16 @@ class Inspector:
         return [self._question, self._verdict, self._choices.widget, self._outcome]
 
     def _routes(self, kit: Kit) -> list[Any]:
-        routers, listing, found = self._project.routers, kit.html(None), []
+        routers, listing = self._project.routers, kit.html(None)
+
+        @cache
+        def survey() -> tuple[Any, Any, list[str]]:
+            run = self._project.new_run()
+            routes = routers.routes(self._router, run)
+            return routes, routers.confusable(self._router, run), run.warnings
 
         def draw() -> None:
-            if not found:
-                run = self._project.new_run()
-                routes = routers.routes(self._router, run)
-                found.append((routes, routers.confusable(self._router, run), run.warnings))
-            write(listing, overview.routes(*found[0], search.value))
+            write(listing, overview.routes(*survey(), search.value))
 
         search = kit.text("Filter", "", "Words in a path or an example", reporting(listing, draw))
         reporting(listing, draw)()

@@ -66,7 +66,7 @@ def card_html(card: Card) -> Html:
         decisions.values(answer.variables),
         [tag("p.note", notice) for notice in card.notices],
         _tasks(card),
-        card.page and card.page.html(),
+        card.page.html() if card.page else None,
         card.chart and _image(card.chart),
         answer.text and prose(clip(answer.text, MAX_TEXT_LENGTH)),
         decisions.warnings(answer.warnings),
@@ -78,7 +78,7 @@ def card_html(card: Card) -> Html:
 
 def _afterword(card: Card) -> Content:
     answer, decision = card.answer, card.answer.decision
-    why = decision and [decisions.explanation(decision), decisions.candidates(decision)]
+    why = join(decisions.explanation(decision), decisions.candidates(decision)) if decision else ""
     totals = tag("span.quiet", " · ", steps.totals(answer))
     folds = join(
         answer.sql and fold("SQL", code(clip(answer.sql, MAX_TEXT_LENGTH), "sql")),

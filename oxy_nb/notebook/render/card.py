@@ -49,9 +49,9 @@ class Card:
     @property
     def blank(self) -> bool:
         answer = self.answer
-        shown = [answer.text, answer.steps, answer.warnings, answer.decision, answer.outputs]
-        shown += [self.page, self.decision, self.progress, self.notices, self.tasks]
-        return not any(shown) and not self.clicked
+        answered = answer.text, answer.steps, answer.warnings, answer.decision, answer.outputs
+        own = self.page, self.decision, self.progress, self.notices, self.tasks, self.clicked
+        return not any(answered + own)
 
     def apply(self, event: Event) -> None:
         match event:

@@ -26,7 +26,7 @@ def path(route: str) -> Html:
 
 
 def routes_of(decision: Decision) -> list[str]:
-    routes = [part.route for part in decision.parts] or [decision.route]
+    routes = [part.route for part in decision.parts] or [decision.route or ""]
     return [route for route in dict.fromkeys(routes) if route]
 
 

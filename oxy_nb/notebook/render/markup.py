@@ -107,7 +107,7 @@ def _highlighted(source: str, language: str) -> Html:
     from pygments.lexers import get_lexer_by_name
     from pygments.token import Token
 
-    colours = {
+    colours: dict[Any, str] = {
         Token.Keyword: "span.keyword",
         Token.Name.Tag: "span.keyword",
         Token.Literal.String: "span.string",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from oxy_nb.notebook.render.decision import path, score, warnings
 from oxy_nb.notebook.render.markup import Content, between, clip, count, tag
@@ -11,6 +11,8 @@ from oxy_nb.notebook.render.table import Page, grid
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from oxy_nb.routing.routes import Route
 
 ROUTES_SHOWN = 100
 EXAMPLES_SHOWN = 3
@@ -20,13 +22,13 @@ DECISIONS_SHOWN = 20
 
 
 def routes(
-    found: Sequence[Any],
+    found: Sequence[Route],
     confusable: Sequence[tuple[str, str, float]],
     problems: Sequence[str],
     search: str,
 ) -> Content:
     words = search.lower().split()
-    texts = ((r, " ".join([r.path, r.description or "", *r.examples]).lower()) for r in found)
+    texts = ((r, " ".join([r.path, r.description, *r.examples]).lower()) for r in found)
     kept = [route for route, text in texts if all(word in text for word in words)]
     rows = [(path(route.path), route.kind, _about(route)) for route in kept[:ROUTES_SHOWN]]
     paths = {route.path for route in kept}
@@ -57,6 +59,7 @@ def ledger(frequent: pd.DataFrame, decisions: pd.DataFrame) -> Content:
         )
         for row in latest.where(latest.notna(), None).itertuples()
     ]
+    frequent = frequent.assign(last_asked=frequent["last_asked"].dt.strftime("%Y-%m-%d"))
     return [
         tag("p.title", "Asked most, with no verified query"),
         Page(frequent, FREQUENT_QUESTIONS).html() if len(frequent) else tag("p.quiet", "None."),
@@ -65,8 +68,8 @@ def ledger(frequent: pd.DataFrame, decisions: pd.DataFrame) -> Content:
     ]
 
 
-def _about(route: Any) -> Content:
+def _about(route: Route) -> Content:
     examples = [f"“{clip(example, 120)}”" for example in route.examples[:EXAMPLES_SHOWN]]
     more = len(route.examples) - EXAMPLES_SHOWN
     listed = tag("span.quiet", between(", ", [*examples, more > 0 and f"and {more:,} more"]))
-    return between(" ", [clip(route.description or "", 200), listed])
+    return between(" ", [clip(route.description, 200), listed])
