@@ -92,6 +92,15 @@ def test_validating_runs_nothing(shop):
     assert run.steps == []
 
 
+def test_an_error_from_validating_quotes_no_cell(folder):
+    project = folder({"t.csv": "day,n\n2/1/2024,1\n3/1/2024,2\n4/1/2024,secret\n"})
+    databases, run = project.resources.databases, project.new_run()
+    databases.validate("select day from t", None, run)
+    with pytest.raises(QueryError, match="sum") as failure:
+        databases.validate("select sum(n) from t", None, run)
+    assert "secret" not in str(failure.value)
+
+
 def test_stored_values_follow_the_data(shop, write):
     databases, run = shop.resources.databases, shop.new_run()
     assert databases.values("orders.country", None, run) == ["France", "Spain"]

@@ -119,14 +119,14 @@ _KEEP = "_keep_composed"
 
 
 class _MarkingSandbox(Sandbox):
-    concat = staticmethod(_concat)  # type: ignore[assignment]
+    concat = staticmethod(_concat)
 
     def __init__(self) -> None:
         super().__init__(_printed)
         for name in _MARK_KEEPING:
             change = self.filters[name]
             self.filters[name] = lambda text, change=change: keeping_marks(change, text)
-        own = {
+        own: dict[str, Callable[..., Any]] = {
             "_authored": Authored,
             "_glue": _glue,
             "_printed": _printed,

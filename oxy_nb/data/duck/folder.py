@@ -68,7 +68,9 @@ class Folder:
             with self._prepared(listing, lookup).cursor() as cursor:
                 yield cursor, rewritten
         except QueryError as error:
-            raise self._explained(error, listing, notes, run) from None
+            # Notes quote cells, and a plan's error may go to a model that must see none.
+            told = [] if sql.startswith("explain ") else notes
+            raise self._explained(error, listing, told, run) from None
 
     def close(self) -> None:
         with self._lock:

@@ -31,7 +31,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
-def written(sheets: list[Sheet]) -> str:
+def _written(sheets: list[Sheet]) -> str:
     """Changes if a copy is deleted, cut short or overwritten."""
     return digest([stamp(sheet.parquet) for sheet in sheets])
 
@@ -49,7 +49,7 @@ class Cache:
             with open(f"{entry}/{_INDEX}", "rb") as file:
                 index = json.load(file)
             sheets = [_sheet(entry, **fields) for fields in index["sheets"]]
-            return sheets if written(sheets) == index["written"] else None
+            return sheets if _written(sheets) == index["written"] else None
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
@@ -137,7 +137,7 @@ def _finish(draft: Path, source: str, sheets: list[Sheet]) -> None:
         "format": FORMAT,
         "source": source,
         "sheets": [asdict(replace(s, parquet=Path(s.parquet).name)) for s in sheets],
-        "written": written(sheets),
+        "written": _written(sheets),
     }
     (draft / _INDEX).write_text(json.dumps(index))
 

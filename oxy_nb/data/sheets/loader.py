@@ -20,7 +20,7 @@ from oxy_nb.data.duck.listing import DataFile
 from oxy_nb.data.duck.quoting import exact_path
 from oxy_nb.data.limits import watched
 from oxy_nb.data.schema import Column
-from oxy_nb.data.sheets.cache import Cache, digest, written
+from oxy_nb.data.sheets.cache import Cache, digest
 from oxy_nb.data.sheets.grid import Job
 from oxy_nb.data.sheets.sheet import Sheet
 from oxy_nb.errors import DataError, OxyError
@@ -60,7 +60,7 @@ class Loader:
 
         def load(file: DataFile) -> None:
             outcome = self._load(file, settings, run)
-            self._known[file] = (versions[file], _copies(file, outcome)), outcome
+            self._known[file] = (versions[file], _copies(outcome)), outcome
 
         if len(changed) > ANNOUNCED_FILES:
             run.emit(Progress(f"Reading {len(changed):,} data files"))
@@ -83,7 +83,7 @@ class Loader:
 
     def _is_known(self, file: DataFile, version: Hashable) -> bool:
         known = self._known.get(file)
-        return known is not None and known[0] == (version, _copies(file, known[1]))
+        return known is not None and known[0] == (version, _copies(known[1]))
 
     def _load(self, file: DataFile, settings: Settings, run: Run) -> Outcome:
         run.cancellation.check()
@@ -127,8 +127,9 @@ class Loader:
             return _reader(file.kind, run)(job)
 
 
-def _copies(file: DataFile, outcome: Outcome) -> str | None:
-    return written(outcome) if isinstance(outcome, list) and file.kind != "parquet" else None
+def _copies(outcome: Outcome) -> Hashable:
+    """Changes if a copy is deleted or damaged while the project is open."""
+    return isinstance(outcome, list) and tuple(stamp(sheet.parquet) for sheet in outcome)
 
 
 def _reader(kind: str, run: Run) -> Callable[[Job], list[Sheet]]:
