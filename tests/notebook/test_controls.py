@@ -27,6 +27,8 @@ def test_a_million_rows_page_and_sort_in_the_kernel(kernel):
     assert cell.rows[0] == ["999999"]
     kernel.click(cell, "‹ Previous")
     assert cell.rows[0] == ["999999"]
+    kernel.pick(cell, "Sort", "as returned")
+    assert (cell.rows[0], kernel.find(cell, "Sort")[1]["index"]) == (["0"], 0)
     assert kernel.received - before < 200_000
 
 

@@ -66,7 +66,7 @@ class Choices:
         self._other.label.options = [("", ""), *((route.path, route.path) for route in routes)]
 
     def _pick_other(self) -> None:
-        self._other.route = self._other.label.value or ""
+        self._other.route = self._other.label.value
 
     def _row_box(self, row: _Row) -> Any:
         def button(label: str, action: Action, tip: str) -> Any:

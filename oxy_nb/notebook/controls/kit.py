@@ -63,6 +63,7 @@ class Kit:
     def dropdown(
         self, label: str, options: Sequence[tuple[str, Any]], changed: Callable[[], object]
     ) -> Any:
+        """No option's value may be `None`, which ipywidgets takes for an empty selection."""
         menu = self._make(ipywidgets.Dropdown, (), description=label, options=options)
         menu.observe(lambda _: changed(), "index")
         return menu

@@ -27,7 +27,7 @@ def chart(kit: Kit, view: AnswerView) -> list[Any]:
 
     def draw() -> None:
         write(message)
-        card.set_chart(charts.chart(df, *(menu.value for menu in menus)))
+        card.set_chart(charts.chart(df, *(menu.value or None for menu in menus)))
         view.draw()
 
     def remove() -> None:
@@ -36,7 +36,7 @@ def chart(kit: Kit, view: AnswerView) -> list[Any]:
 
     redraw = reporting(message, draw)
     menus = [
-        kit.dropdown(label, [("automatic", None), *((name, name) for name in names)], redraw)
+        kit.dropdown(label, [("automatic", ""), *((name, name) for name in names)], redraw)
         for label, names in [
             ("Kind", charts.KINDS),
             ("X", columns),

@@ -94,5 +94,5 @@ class Toolbar:
             for position, name in enumerate(whole.names)
             for arrow, descending in (("↑", False), ("↓", True))
         ]
-        order = kit.dropdown("Sort", [("as returned", None), *orders], sort)
+        order = kit.dropdown("Sort", [("as returned", ()), *orders], sort)
         return [*turners, order]

@@ -66,8 +66,9 @@ def card_html(card: Card) -> Html:
         decisions.values(answer.variables),
         [tag("p.note", notice) for notice in card.notices],
         _tasks(card),
-        card.page.html() if card.page else None,
-        card.chart and _image(card.chart),
+        tag(
+            "div.result", card.page.html() if card.page else None, card.chart and _image(card.chart)
+        ),
         answer.text and prose(clip(answer.text, MAX_TEXT_LENGTH)),
         decisions.warnings(answer.warnings),
         # A cell reports its own error, beneath the card.
