@@ -26,7 +26,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _QUOTED = re.compile(r""""[^"]{1,200}"|`[^`]{1,200}`|(?<!\w)'[^']{1,200}'(?!\w)""")
-_PLAIN_MARKS = str.maketrans("‘’“”„«»−\u200b\ufeff", '\'\'"""""-  ')
+_FULL_WIDTH = {0xFF01 + offset: 0x21 + offset for offset in range(94)}
+_PLAIN_MARKS = _FULL_WIDTH | str.maketrans("‘’“”„«»−\u200b\ufeff", '\'\'"""""-  ')
 # A thousand in much of the world, and one in the rest.
 _EITHER_SEPARATOR = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9}

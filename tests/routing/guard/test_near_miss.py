@@ -342,3 +342,17 @@ def test_a_number_of_the_description_is_not_held_against_a_default():
 
 def test_an_exclusion_never_stops_the_routes_own_example():
     assert fit("sales by month", "sales by month", {}, exclusions=["total monthly sales"]).passed
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "TOP 5 PRODUCTS IN CÔTE D'IVOIRE",
+        "Top 5 Products In Côte d’Ivoire",
+        "\ufefftop\u00a05  products\r\nin Co\u0302te d'Ivoire ?",
+        "top ５ products in Côte d'Ivoire？",
+    ],
+)
+def test_a_question_may_be_typed_or_pasted_in_any_way(question):
+    expected = {"n": 5, "country": "Côte d'Ivoire"}
+    assert values(question, "top {{ n }} products in {{ country }}", TOP) == expected
