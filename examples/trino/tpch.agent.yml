@@ -3,6 +3,8 @@ model: default
 description: Sends each question about the TPC-H data to a verified query, or else to the analyst.
 routes:
   - queries/*.sql
+# Without `intent`, no model can choose a costly query that does not fit the question.
+strategies: [semantic]
 route_fallback: analyst.agent.yml
 synthesize_results: false
 

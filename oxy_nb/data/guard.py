@@ -117,7 +117,8 @@ def _check_calls(tokens: Tokens, dialect: str) -> None:
         name, before = token.text.lower(), tokens.at(index - 1).key
         if (before, name) == (".", "nextval") or keys[index : index + 3] == _NEXT_VALUE:
             raise _refused("Advancing a sequence")
-        if token.kind == "name" and (tokens.at(index - 2).key, before) == ("u", "&"):
+        is_escaped = token.kind == "name" and (tokens.at(index - 2).key, before) == ("u", "&")
+        if is_escaped or (token.kind == "name" and tokens.at(index + 1).key == "uescape"):
             raise _refused("A name written in escapes")
         if name == "identifier" and keys[index + 3 : index + 5] == [")", "("]:
             raise _refused("A function named by a string")

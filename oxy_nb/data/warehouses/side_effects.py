@@ -38,7 +38,7 @@ _PATTERNS = {
         s3 s3cluster gcs oss cosn hdfs* azureblobstorage* iceberg icebergs3* icebergazure*
         iceberghdfs* iceberglocal* icebergcluster deltalake* hudi* paimon* hive ytsaurus
         arrowflight mysql postgresql sqlite mongodb redis jdbc odbc executable input eval
-        catboostevaluate generateserialid
+        mssql oracle bigquery elasticsearch python arrowstream catboostevaluate generateserialid
     """,
     "snowflake": """
         system$* nextval getnextval get_presigned_url build_scoped_file_url to_query
