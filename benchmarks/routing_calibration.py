@@ -12,10 +12,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.run import Run
+from oxy_nb.search.confidence import MOST_ENTRIES
 from oxy_nb.search.entries import Entry, rows_of
 from oxy_nb.search.index import Search
 from oxy_nb.search.scorer import Scorer, fit
@@ -30,10 +32,12 @@ STRAYS = 0.25
 MOST_QUESTIONS = 600
 # The chance of being right at which confidence is 0.5.
 OPERATING_POINT = 0.72
+# Between a few descriptions most choices are clear, so doubtful ones can be let in too.
+ONE_DESCRIPTION_OPERATING_POINT = 0.52
 
 
 def entry(route, examples, rng):
-    if examples:
+    if examples and route["examples"]:
         return Entry(
             route["name"], (), route["name"], examples=rng.sample(route["examples"], examples)
         )
@@ -59,8 +63,12 @@ def trials(data, size, examples, embed, rng):
 
 def samples(folder, embed):
     rng = random.Random(0)
-    for name in SETS:
-        data = json.loads((folder / f"{name}.json").read_text())
+    sets = {name: json.loads((folder / f"{name}.json").read_text()) for name in SETS}
+    # Most projects mix queries that have examples with agents that have a description.
+    sets["mixed"] = {
+        key: sets["clinc150"][key] + sets["toole"][key] for key in ("routes", "questions")
+    }
+    for name, data in sets.items():
         for examples in EXAMPLES if data["routes"][0]["examples"] else [0]:
             for size, projects in SIZES.items():
                 # Sets with real descriptions are rarer than sets with examples.
@@ -86,7 +94,9 @@ def main(folder):
     features, right = (np.concatenate(column) for column in zip(*groups.values(), strict=True))
     model = LogisticRegression(C=10, fit_intercept=False, max_iter=2000).fit(features, right)
     weights = model.coef_[0].reshape(2, -1)
-    weights[:, -1] -= np.log(OPERATING_POINT / (1 - OPERATING_POINT))
+    usual, lowest = logit(OPERATING_POINT), logit(ONE_DESCRIPTION_OPERATING_POINT)
+    weights[:, -1] -= usual, lowest
+    weights[1, -3] -= (usual - lowest) / np.log(MOST_ENTRIES)
     print("set        examples routes  accepted  right among them")
     for (name, examples, size), (features, right) in groups.items():
         accepted = features @ weights.ravel() >= 0

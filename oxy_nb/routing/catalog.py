@@ -123,9 +123,8 @@ class Catalog:
 
     def _add(self, path: str) -> bool:
         if path not in self.routes:
-            self.watch.file(path)
             try:
-                self.routes[path], warnings = read_route(self._files, path)
+                self.routes[path], warnings = read_route(self._files, path, self.watch.file)
             except ProjectError as error:
                 self._problems.append(f"{error} This route is left out.")
                 return False

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from oxy_nb.config.variables import resolve_variables
 from oxy_nb.errors import Cancelled, ModelError, OxyError
 from oxy_nb.resources import Resources
 from oxy_nb.results import Candidate, Part
@@ -134,7 +133,7 @@ def fit(
     if len(examples) > MANY_EXAMPLES and not route.variables:
         examples = tuple(text for text in examples if text in near) or examples
     try:
-        found = check(
+        return check(
             question,
             examples,
             route.variables,
@@ -150,10 +149,3 @@ def fit(
         return Fit(
             False, missing=list(route.variables), reason="Its variables cannot be looked up."
         )
-    if route.variables and not found.missing:
-        try:
-            resolve_variables(route.variables, found.variables, defaults, route.path)
-        except OxyError as error:
-            missing = list(found.variables or route.variables)
-            return replace(found, passed=False, missing=missing, reason=error.message)
-    return found

@@ -106,6 +106,8 @@ class Pipeline:
                 self._attempts.append(Attempt(name, proposal.confidence, reason))
                 return None
             if objection is None or proposal.confirmed:
+                if objection:
+                    inquiry.run.warn(f"A model chose {route}, so it is not verified. {objection}")
                 verified = inquiry.catalog.routes[route].guarded and objection is None
                 return self._decision(name, proposal, verified)
             inquiry.passed_over.append(route)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -74,8 +75,11 @@ def is_reference(src: str) -> bool:
     return "::" in src
 
 
-def read_route(files: ProjectFiles, path: str) -> tuple[Route, list[str]]:
-    """The route in a file, and that file's warnings."""
+def read_route(
+    files: ProjectFiles, path: str, watch: Callable[[str], None] = lambda path: None
+) -> tuple[Route, list[str]]:
+    """The route in a file, and that file's warnings. `watch` is told of each file to be read."""
+    watch(path)
     if is_reference(path):
         return Route(path, "unsupported", _reference_text(path)), []
     kind = kind_of(path)
@@ -88,7 +92,9 @@ def read_route(files: ProjectFiles, path: str) -> tuple[Route, list[str]]:
     if kind == "workflow":
         flow = files.workflow(path)
         texts = _texts(flow.description, flow.retrieval)
-        return Route(path, "workflow", *texts, flow.variables), flow.warnings
+        tasks = [task.model_dump() for task in flow.tasks] if flow.variables else []
+        sql = "\n".join(_task_texts(tasks, files, watch)) or None
+        return Route(path, "workflow", *texts, flow.variables, sql), flow.warnings
     if kind == "agent":
         agent = files.agent(path)
         texts = _texts(agent.description, agent.retrieval)
@@ -103,6 +109,21 @@ def read_route(files: ProjectFiles, path: str) -> tuple[Route, list[str]]:
 
 def _texts(description: str, retrieval: Retrieval) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     return description.strip(), tuple(retrieval.include), tuple(retrieval.exclude)
+
+
+def _task_texts(node: object, files: ProjectFiles, watch: Callable[[str], None]) -> Iterator[str]:
+    """Every text in a workflow's tasks, in which the guard sees how variables are compared."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, list):
+        for item in node:
+            yield from _task_texts(item, files, watch)
+    elif isinstance(node, dict):
+        yield from _task_texts(list(node.values()), files, watch)
+        if isinstance(path := node.get("sql_file"), str):
+            watch(path)
+            with suppress(ProjectError):
+                yield files.query(path).sql
 
 
 def _reference_text(reference: str) -> str:

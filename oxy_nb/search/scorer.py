@@ -19,8 +19,8 @@ from oxy_nb.search.spelling import Spelling
 CENTRE_WEIGHTS = {"example": 1.0, "text": 1.0, "request": 1.0, "name": 0.4}
 # The direct score: similarity to the centre, to the nearest text and word, and in spelling.
 DIRECT_WEIGHTS = np.array([0.36, 0.16, 0.23, 0.25], np.float32)
-# The regression's share of the score when every entry has examples.
-MOST_LEARNT = 0.9
+# The regression's share of the score of an entry that has examples. It harms the others.
+LEARNT_SHARE = 0.9
 # Only the entries with the best direct scores are worth the regression.
 SHORTLIST = 24
 # What an unrelated entry scores, which stands in for the second where there is none.
@@ -108,7 +108,7 @@ class Scorer:
         self._words = _only(roles == "word")
         self._against = _only(roles == "exclusion")
         taught = np.maximum.reduceat(roles == "example", self._starts)
-        self._learnt = MOST_LEARNT * float(taught.mean())
+        self._learnt = LEARNT_SHARE * taught
 
     @property
     def dimensions(self) -> int:
@@ -124,7 +124,8 @@ class Scorer:
         shortlist = np.argsort(-direct, kind="stable")[: max(limit, SHORTLIST)]
         scores = direct[shortlist]
         if self._ridge:
-            scores += self._learnt * (self._ridge.scores(shortlist, meaning, spelling) - scores)
+            learnt = self._ridge.scores(shortlist, meaning, spelling)
+            scores += self._learnt[shortlist] * (learnt - scores)
         against = meaning + self._against
         excluded = self._best(against) >= np.maximum(nearest, MIN_EXCLUSION_SIMILARITY)
         scores = np.where(excluded[shortlist], np.minimum(scores * EXCLUDED_SHARE, scores), scores)
@@ -132,7 +133,7 @@ class Scorer:
         ranked, scores = shortlist[order].tolist(), scores[order].tolist()
         best, margin = ranked[0], max(scores[0] - max([*scores[1:2], UNRELATED_SCORE]), 0)
         similarities = float(nearest[best]), float(centre[best]), float(spelt[best])
-        evidence = Evidence(scores[0], margin, *similarities, self._learnt, len(self._keys))
+        evidence = Evidence(scores[0], margin, *similarities, self._learnt[best], len(self._keys))
         shown = meaning + self._shown
         hits = [
             Hit(

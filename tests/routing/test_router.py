@@ -183,3 +183,15 @@ def test_routes_with_like_examples_are_confusable(routed):
     project = routed({"queries/twin.sql": "/*\noxy: {embed: revenue per month}\n*/ select 1"})
     pairs = project.routers.confusable("main.agent.yml", project.new_run())
     assert [pair[:2] for pair in pairs] == [(REVENUE, "queries/twin.sql")]
+
+
+def test_a_workflow_that_includes_its_end_date_gets_the_periods_last_day(routed):
+    workflow = """
+        description: "orders from {{ start_date }} to {{ end_date }}"
+        retrieval: {include: [orders]}
+        variables: {start_date: {type: date}, end_date: {type: date}}
+        tasks: [{name: all, type: execute_sql, database: shop, sql_file: between.sql}]
+        """
+    sql = "select 1 where day between {{ start_date }} and {{ end_date }}"
+    project = routed({"o.workflow.yml": workflow, "between.sql": sql}, routes=["o.workflow.yml"])
+    assert str(project.route("orders in March 2024").variables["end_date"]) == "2024-03-31"

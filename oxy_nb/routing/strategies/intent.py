@@ -17,6 +17,7 @@ DEFAULT_INTENT = "default"
 # For a reply that names a choice and gives no number.
 UNSTATED_CONFIDENCE = 0.7
 ROUTES_DESCRIBED = 3
+PLAUSIBLE_SIMILARITY = 0.45
 # Vendors' tokenizers differ. This counts a long word as several tokens, as they all do.
 _TOKEN = re.compile(r"[A-Za-z]{1,7}|\d{1,3}|\S")
 _PLAIN_REPLY = re.compile(r"\W*(?:(?:choice|route|intent)\W+)?([^\s,;(]+)[^\d\n]*([\d.]+%?)?", re.I)
@@ -116,8 +117,11 @@ def _eligible(path: str, inquiry: Inquiry) -> bool:
         return True
     # The model must see all of a question to vouch for a fixed answer to it.
     whole = not route.guarded or _opening(inquiry.question) == inquiry.question
-    excluded = any(hit.key == path and hit.excluded_by for hit in inquiry.hits)
-    return whole and not excluded and inquiry.can_run(path) and chooser.may_confirm(inquiry)
+    hit = next((hit for hit in inquiry.hits if hit.key == path), None)
+    # A weak model says yes to anything, so it is offered only what is plausible.
+    near = hit is not None and hit.similarity >= PLAUSIBLE_SIMILARITY
+    plausible = (near or path in inquiry.passed_over) and not (hit and hit.excluded_by)
+    return whole and plausible and inquiry.can_run(path) and chooser.may_confirm(inquiry)
 
 
 def _purpose(path: str, inquiry: Inquiry) -> str:

@@ -39,6 +39,15 @@ def test_a_confirmed_near_miss_runs_but_is_not_verified(routed, model):
     answer = routed(strategies=None).ask("revenue takings by month")
     assert (answer.decision.strategy, answer.verified, len(answer.df)) == ("intent", False, 2)
     assert "takings" in sent(model)[0]
+    assert "takings" in answer.warnings[0]
+
+
+def test_a_query_about_something_else_is_not_offered(routed, model):
+    project = routed(strategies=None, routes=["queries/*.sql"])
+    assert (project.route("How many suppliers are there?").strategy, model.requests) == (
+        "fallback",
+        [],
+    )
 
 
 def test_a_query_that_lacks_a_value_is_not_offered(routed, model):
