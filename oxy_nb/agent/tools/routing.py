@@ -73,6 +73,10 @@ class ToolPool:
         helpers = [Tool(_SEARCH_SPEC, self._search, SEARCH), self._caller]
         self.offered = [*helpers, *self._exposed] if self.pooled else self._exposed
 
+    @property
+    def found(self) -> list[Tool]:
+        return [tool for tool in self.pooled if tool.spec.name in self._found]
+
     def unwrap(self, given: Any) -> tuple[Tool, Any]:
         """The tool and the arguments inside a `call_tool`."""
         fields = dict(given) if isinstance(given, Mapping) else {}

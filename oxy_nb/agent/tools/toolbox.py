@@ -51,6 +51,11 @@ class Toolbox:
         self._pool = ToolPool(self.tools, routing, context) if routing else None
         self.offered = self._pool.offered if self._pool else self.tools
 
+    @property
+    def found(self) -> list[Tool]:
+        """The pooled tools that a search has returned, which may be called by their own names."""
+        return self._pool.found if self._pool else []
+
     def resolve(self, call: ToolCall) -> Tool | None:
         """The tool that a call reaches, directly or through `call_tool`."""
         try:
