@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from oxy_nb.agent.briefing.catalog import short_name
-from oxy_nb.agent.briefing.describe import literal, notes
+from oxy_nb.agent.briefing.describe import categories, literal, notes
 from oxy_nb.agent.briefing.examples import Example, nearest_queries
+from oxy_nb.agent.briefing.focus import focus_of
+from oxy_nb.agent.briefing.outline import Outline
 from oxy_nb.agent.briefing.selection import Selection, select_tables
 from oxy_nb.agent.briefing.source import Source, Sources
 from oxy_nb.agent.briefing.values import mentions
@@ -19,6 +21,7 @@ from oxy_nb.errors import DataError, ProjectError
 from oxy_nb.run import Call
 
 LOOK_UP = "look_up_tables"
+MAX_CATEGORIES = 8
 _DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _RELATIVE_TIME = re.compile(
     r"\b(today|yesterday|tomorrow|ago|ytd|mtd|now|so far|to date|recent\w*|"
@@ -46,7 +49,7 @@ class Briefing:
         parts = [part for source in self._reachable for part in self._about(source, printed)]
         if self._reachable:
             parts += [self._verified(printed), self._today()]
-            parts += [self._values(source) for source in self._reachable]
+            parts += [self._for_the_question(source) for source in self._reachable]
         return "\n\n".join(filter(None, parts))
 
     def identity(self) -> str:
@@ -101,7 +104,7 @@ class Briefing:
                 f" To find other tables or columns, call {LOOK_UP}."
             )
         if links:
-            yield "\n".join(["Join only on these keys:", *links])
+            yield "\n".join(["Join keys:", *links])
         if frames := [table.sql_name for table in selection.tables if table.name in self._run.data]:
             yield f"The user has shared these tables, and is asking about them: {', '.join(frames)}"
 
@@ -125,14 +128,32 @@ class Briefing:
             return ""
         return f"Today is {self._files.defaults.current_date():%A, %Y-%m-%d}."
 
-    def _values(self, source: Source) -> str:
+    def _for_the_question(self, source: Source) -> str:
+        question, catalog = self._call.question, source.catalog
         tables = list(self._selection(source).tables)
-        found = [] if source.private else mentions(self._call.question, tables, source)
-        lines = [
-            f"{m.table.sql_name}.{source.catalog.quoted(m.column)} = {literal(m.value)}"
-            for m in found
+        links = source.links(tables)
+        # Of a name that a frame and a table both could answer to, the frame is meant.
+        frames = [table for table in tables if table.name in self._run.data]
+        tables = list(dict.fromkeys([*frames, *tables]))
+        values = [] if source.private else mentions(question, tables, source)
+        focus = focus_of(question, tables, links, values, catalog)
+        lines = [line for table in focus.tables for line in categories(table, source)]
+        covered = {mention.said for mention in values if mention.table in focus.tables}
+        stored = [
+            f"{m.table.sql_name}.{catalog.quoted(m.column)} = {literal(m.value)}"
+            for m in values
+            if m.table in focus.tables or m.said not in covered
         ]
-        return "\n".join(["Stored values that the question may mean:", *lines]) if lines else ""
+        lines = lines[:MAX_CATEGORIES] + [f"Stored values: {', '.join(stored)}"] * bool(stored)
+        if focus.tables and (not frames or set(frames) & set(focus.tables)):
+            outline = Outline(question, focus, links, values, catalog)
+            # A follow-up, or a measure that only a verified query defines, has a better start.
+            if outline.measure or not (self._run.history or self._examples):
+                lines += [
+                    "Start from this draft, and fix or add what the question needs:",
+                    outline.sql(),
+                ]
+        return "\n".join(lines)
 
 
 def _is_printed(table: Table, statement: str, printed: str, names: set[str]) -> bool:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from oxy_nb.agent.briefing.catalog import Catalog
+from oxy_nb.agent.briefing.catalog import Catalog, kind_of_type
 from oxy_nb.agent.briefing.source import Source
 from oxy_nb.agent.briefing.words import name_words
 from oxy_nb.agent.excerpt import cut
 from oxy_nb.data.schema import Column, Table
 
 MAX_LISTED_VALUES = 6
+MIN_ROWS_PER_VALUE = 3
 MAX_LISTED_CHARACTERS = 100
 MAX_NOTE_CHARACTERS = 400
 MAX_TYPE_CHARACTERS = 200
@@ -48,7 +49,7 @@ def notes(table: Table, source: Source, printed: str = "") -> Iterator[str]:
     for column in table.columns:
         text = known.columns.get(column.name.lower(), "")
         text = "" if text.partition("; also called")[0] in printed else text
-        parts = [cut(text, MAX_NOTE_CHARACTERS), _values(table, column, source, printed)]
+        parts = [cut(text, MAX_NOTE_CHARACTERS), _samples(table, column, source, printed)]
         if line := "; ".join(filter(None, parts)):
             yield f"-- {table.sql_name}.{source.catalog.quoted(column.name)}: {line}"
     for measure in known.measures:
@@ -58,23 +59,25 @@ def notes(table: Table, source: Source, printed: str = "") -> Iterator[str]:
             yield f"-- {measure.name} = {formula} FROM {table.sql_name}{about}"
 
 
-def _values(table: Table, column: Column, source: Source, printed: str) -> str:
-    """All of a column's values if they are a few categories, else a semantic model's samples."""
-    if source.private:
+def _samples(table: Table, column: Column, source: Source, printed: str) -> str:
+    samples = source.catalog.notes[table.name].samples.get(column.name.lower(), [])
+    if source.private or kind_of_type(column.type) != "text" or all(s in printed for s in samples):
         return ""
-    if sample := source.sample(table).get(column.name):
+    return cut(
+        f"such as {', '.join(map(literal, samples[:MAX_LISTED_VALUES]))}", MAX_NOTE_CHARACTERS
+    )
+
+
+def categories(table: Table, source: Source) -> Iterator[str]:
+    """The values of each column that holds only a few, which no semantic model lists."""
+    written = source.catalog.notes[table.name].samples
+    for name, sample in () if source.private else source.sample(table).items():
         values = sample.texts
-        is_category = len(values) == len(sample.values) and 2 * len(values) <= sample.count
-        if not is_category or len(values) > MAX_LISTED_VALUES:
-            return ""
-        lead = "one of" if sample.complete else "such as"
-    else:
-        values = source.catalog.notes[table.name].samples.get(column.name.lower(), [])
-        values, lead = [v for v in values if not v.isdigit()][:MAX_LISTED_VALUES], "such as"
-    text = ", ".join(map(literal, values))
-    if len(text) > MAX_LISTED_CHARACTERS or all(value in printed for value in values):
-        return ""
-    return f"{lead} {text}"
+        few = 1 < len(values) == len(sample.values) <= MAX_LISTED_VALUES
+        if few and MIN_ROWS_PER_VALUE * len(values) <= sample.count and name.lower() not in written:
+            text = ", ".join(map(literal, values))
+            if len(text) <= MAX_LISTED_CHARACTERS:
+                yield f"{table.sql_name}.{source.catalog.quoted(name)} holds {text}"
 
 
 def literal(value: str) -> str:

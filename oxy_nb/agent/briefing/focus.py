@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from oxy_nb.agent.briefing.catalog import Catalog, kind_of_type
@@ -10,7 +10,7 @@ from oxy_nb.agent.briefing.joins import Link, table_words
 from oxy_nb.agent.briefing.paths import shortest_paths
 from oxy_nb.agent.briefing.values import Mention
 from oxy_nb.agent.briefing.words import STOP_WORDS, content_words, name_words, stem
-from oxy_nb.data.schema import Table
+from oxy_nb.data.schema import Column, Table
 
 MAX_TABLES = 4
 # These say what to do with a column, or occur in any table, and so point to none.
@@ -23,6 +23,20 @@ class Focus:
     tables: list[Table] = field(default_factory=list)
     # The link by which each table after the first joins those before it.
     links: list[Link] = field(default_factory=list)
+
+    def narrowed(self, needed: Sequence[Table]) -> Focus:
+        """Without the tables that are neither needed nor on the way between two that are."""
+        focus = Focus(list(needed[:1]))
+        for table in needed:
+            focus.join(table, self.links, {table.name: table for table in self.tables})
+        return focus
+
+    def join(self, goal: Table, links: Sequence[Link], tables: Mapping[str, Table]) -> None:
+        joined = [table.name for table in self.tables]
+        for link in next(iter(shortest_paths(links, joined, goal.name)), ()):
+            joined.append(link.parent if link.table in joined else link.table)
+            self.tables.append(tables[joined[-1]])
+            self.links.append(link)
 
     def from_clause(self, catalog: Catalog) -> str:
         joins = zip(self.tables[1:], self.links, strict=True)
@@ -55,12 +69,7 @@ def focus_of(
             break
         if not focus.tables:
             focus.tables.append(best)
-        for link in next(
-            iter(shortest_paths(links, [t.name for t in focus.tables], best.name)), ()
-        ):
-            joined = {table.name for table in focus.tables}
-            focus.tables.append(catalog.tables[link.parent if link.table in joined else link.table])
-            focus.links.append(link)
+        focus.join(best, links, catalog.tables)
         for word, weight in (pair for table in focus.tables for pair in covers[table.name].items()):
             covered[word] = max(weight, covered.get(word, 0))
     return focus
@@ -71,13 +80,18 @@ def _cover(table: Table, asked: set[str], values: Sequence[Mention]) -> dict[str
     own = {stem(word) for word in table_words(table)}
     cover = {stem(word): 1 / len(m.said) for m in values if m.table is table for word in m.said}
     for column in table.columns:
-        words = set(map(stem, name_words(column.name)))
-        # A number that refers to another table does not name what it refers to.
-        if "id" in words - asked and kind_of_type(column.type) == "integer":
-            continue
-        telling = words - _PLAIN - (own if own <= asked else set())
+        telling = telling_words(table, column, asked)
         for word in telling & asked:
             cover[word] = max(cover.get(word, 0), 0.9 * len(telling & asked) / len(telling))
     if own <= asked:
         cover |= dict.fromkeys(own, 1.1 / len(own) ** 1.2)
     return cover
+
+
+def telling_words(table: Table, column: Column, asked: set[str]) -> set[str]:
+    """The words of a column's name by which a question could mean it."""
+    words, own = (set(map(stem, w)) for w in (name_words(column.name), table_words(table)))
+    # A number that refers to another table does not name what it refers to.
+    if "id" in words - asked and kind_of_type(column.type) == "integer":
+        return set()
+    return words - _PLAIN - own or (set() if own <= asked else words - _PLAIN)

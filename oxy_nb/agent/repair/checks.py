@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from oxy_nb.agent.briefing.catalog import short_name
 from oxy_nb.agent.repair.draft import Draft, Input, Resolved, Scope
-from oxy_nb.agent.repair.grouping import aggregates
+from oxy_nb.agent.repair.grouping import aggregates, group_key
 from oxy_nb.agent.repair.joins import is_unjoined, keys_differ, readers
 
 MAX_ROWS_CHECKED = 200_000
@@ -50,7 +50,10 @@ def _repeated_rows(scope: Scope) -> Iterator[str]:
     if not scope.joins:
         return
     group = scope.select.args.get("group")
-    grouped = {o.alias for c in (scope.columns(group) if group else []) for o in scope.owners(c)}
+    keys = [group_key(key, scope) for key in group.expressions] if group else []
+    if group and group.args.get("all"):
+        keys = [item for item in scope.select.expressions if not aggregates(scope, item)]
+    grouped = {owner.alias for key in keys for c in scope.columns(key) for owner in scope.owners(c)}
     functions = aggregates(scope)
     for function in functions:
         if not isinstance(function, exp.Sum | exp.Avg | exp.Count) or _ignores_repeats(function):

@@ -43,7 +43,7 @@ def mend_grouping(scope: Scope) -> None:
         return
     if group and (group.args.get("all") or group.find(exp.Rollup, exp.Cube, exp.GroupingSets)):
         return
-    keys = [_meant(key, scope) for key in (group.expressions if group else [])]
+    keys = [group_key(key, scope) for key in (group.expressions if group else [])]
     loose = [item.unalias() for item in select.expressions if _is_loose(item, keys, scope)]
     if not loose:
         return
@@ -62,7 +62,7 @@ def mend_grouping(scope: Scope) -> None:
         draft.changed("Every column outside an aggregate must be in GROUP BY.")
 
 
-def _meant(key: exp.Expr, scope: Scope) -> exp.Expr:
+def group_key(key: exp.Expr, scope: Scope) -> exp.Expr:
     """The expression behind `GROUP BY 1` or an alias."""
     items = scope.select.expressions
     if key.is_int and 0 < int(key.name) <= len(items):

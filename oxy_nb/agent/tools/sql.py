@@ -30,6 +30,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SQL_TOOLS = ("execute_sql", "validate_sql")
+# Without this, a small model goes on querying and replaces a good result with a worse one.
+CARRY_ON = (
+    "\nThe query worked. Unless you need more data, now tell the user the answer in one sentence."
+)
 PARAMETERS = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}
 
 
@@ -173,7 +177,9 @@ def _with_remarks(output: ToolOutput, answer: Answer, written: str, source: Sour
         about_doubts(shown, found, source) if found else "",
         about_nothing(sql, source) if not found and _found_nothing(answer.df) else "",
     ]
+    digest = output.digest and digest_of([output.digest, remarks[-1]], None)
+    if answer.df is not None and not any(remarks[2:]):
+        remarks.append(CARRY_ON)
     warnings = [f"The query may be wrong. {doubt}" for doubt in found]
     text = "\n".join(filter(None, remarks))
-    digest = output.digest and digest_of([output.digest, remarks[-1]], None)
     return ToolOutput(text, replace(answer, warnings=warnings), digest)
