@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -101,7 +100,7 @@ class ToolPool:
 
         query = arguments["query"].strip() or self._context.question
         specs = {tool.spec.name: tool.spec for tool in self.pooled}
-        entries = [Entry(name, (spec.description,), _words(name)) for name, spec in specs.items()]
+        entries = [Entry(name, (spec.description,), name) for name, spec in specs.items()]
         config = EmbeddingConfig(embed_model=self._routing.embed_model)
         collection = f"{self._context.agent.name}-tools"
         matcher = self._context.resources.search.matcher(collection, entries, config, run)
@@ -137,7 +136,3 @@ def _check_names(tools: Sequence[Tool], context: ToolContext) -> None:
                 hint = did_you_mean(name, [*entries, *(tool.spec.name for tool in tools)])
                 message = f"`{key}` names `{name}`, which is not one of the agent's tools.{hint}"
                 context.run.warn(own.located(message, key))
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", name).strip()
