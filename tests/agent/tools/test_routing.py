@@ -127,3 +127,11 @@ def test_the_example_project_answers(root, model):
     assert "Rotterdam" in results["track_parcel"]
     assert results["convert_currency"] == "230.00 EUR"
     assert not answer.warnings
+
+
+def test_after_an_empty_reply_the_found_tools_are_offered_by_name(bench, model):
+    bench.open(TOOLS + "tool_routing: {top_k: 1}", FUNCTIONS)
+    model.calls("search_tools", query="rain").says("").calls("weather", city="Oslo").says("Sunny.")
+    assert bench.ask().text == "Sunny."
+    assert bench.told[-1] == "Sunny in Oslo"
+    assert list(bench.offered) == ["search_tools", "call_tool", "weather"]
