@@ -29,8 +29,9 @@ building campaign category certificate claim class client comment contact contra
 delivery department device district document employee enrollment event exam facility feedback grade
 group incident inspection invoice item lesson license manager meal member menu message office order
 owner partner payment permit place plan policy price product project rating region report request
-review room route schedule score session shift site staff store subscription supplier survey tag task
-teacher team term ticket title topic transaction trip user vehicle vendor visit warehouse zone"""
+review room route schedule score session shift site staff store subscription supplier survey tag
+task teacher team term ticket title topic transaction trip user vehicle vendor visit warehouse
+zone"""
 COLUMNS = """name title description status type category code city country state region email phone
 notes amount total price quantity score rating year month length area level priority start_date
 end_date created_at updated_at is_active num_items source url"""

@@ -29,6 +29,8 @@ class Instructions:
     text: str
     # The same, less whatever changes with the data or the time: see `Request.identity`.
     identity: str
+    # The question and the SQL of each verified query in it.
+    examples: list[tuple[str, str]]
 
 
 def instructions_for(
@@ -68,6 +70,7 @@ def write_instructions(
     return Instructions(
         "\n\n".join(part for part in (own, routing, added) if part),
         "\n\n".join((timeless, routing, briefing.identity())),
+        briefing.shown,
     )
 
 

@@ -58,13 +58,20 @@ def run_agent(file: AgentFile, call: Call, resources: Resources, run: Run) -> An
     whole_run, run = run, replace(run, on_success=[])
     with ExitStack() as cleanup:
         context = ToolContext(file, call.question, resources, run, names, cleanup=cleanup)
-        loop = _Loop(context, write_instructions(file, call, names, resources, run))
+        instructions = write_instructions(file, call, names, resources, run)
+        loop = _Loop(context, instructions)
         try:
             answer = loop.answer()
         except OxyError as error:
             error.partial = error.partial or loop.work_so_far()
             raise
     run.warn(*answer.warnings)
+    for question, sql in instructions.examples:
+        if answer.sql and _squeezed(answer.sql.lower()) == _squeezed(sql.lower()):
+            run.warn(
+                f"The model copied the verified query for “{question}” unchanged. "
+                "Check that it answers your question."
+            )
     whole_run.on_success.extend(run.on_success)
     return answer
 
@@ -102,6 +109,11 @@ class _Loop:
                     raise
                 stand_alone(error, self.run)
                 return self.work_so_far()
+            found = [t.spec for t in self.toolbox.found if t.spec not in self.request.tools]
+            if found and not reply.calls and not reply.text.strip():
+                # Some servers drop a call to a tool that was found but not offered.
+                self.request = replace(self.request, tools=(*self.request.tools, *found))
+                continue
             if not reply.calls and not is_broken_call(reply.text):
                 return self._finish(reply.text.strip())
             if reply.text and self.request.stream:
@@ -201,8 +213,12 @@ class _Loop:
         )
 
 
+def _squeezed(sql: str) -> str:
+    return " ".join(sql.split()).rstrip("; ")
+
+
 def _signature(call: ToolCall) -> str:
     arguments = call.arguments
     if not isinstance(arguments, str) and set(arguments) <= {"sql", "query"}:
-        arguments = " ".join(sql_argument(arguments).split()).rstrip("; ")
+        arguments = _squeezed(sql_argument(arguments))
     return json.dumps([call.name, arguments], sort_keys=True, default=str)

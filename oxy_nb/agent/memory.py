@@ -15,7 +15,6 @@ MAX_ANSWER_CHARACTERS = 4000
 MAX_PART_CHARACTERS = 1500
 # The markers around a message take room too.
 _MARKER_CHARACTERS = 50
-_NO_TEXT = "The reader has seen the answer."
 
 
 def remembered(turns: Sequence[Turn], sql_tool: str | None, private: bool) -> tuple[Message, ...]:
@@ -40,6 +39,7 @@ def remembered(turns: Sequence[Turn], sql_tool: str | None, private: bool) -> tu
 def _answer(number: int, text: str, sql: str, sql_tool: str | None) -> list[Message]:
     if sql and sql_tool:
         call = ToolCall(f"turn{number:05}", sql_tool, {"sql": sql})
-        result = ToolResult(call, "The reader saw the rows. They are not kept here.")
-        return [Reply(calls=(call,)), result, Reply(text or _NO_TEXT)]
-    return [Reply(f"```sql\n{sql}\n```\n{text}".strip() if sql else text or _NO_TEXT)]
+        result = ToolResult(call, "(rows not kept)")
+        # Any stand-in for missing prose would be imitated.
+        return [Reply(calls=(call,)), result, *([Reply(text)] if text else [])]
+    return [Reply(f"```sql\n{sql}\n```\n{text}".strip() if sql else text or "(answered)")]

@@ -7,13 +7,11 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from oxy_nb.agent.briefing.catalog import short_name
-from oxy_nb.agent.briefing.describe import categories, literal, notes
+from oxy_nb.agent.briefing.clues import Clues
+from oxy_nb.agent.briefing.describe import notes
 from oxy_nb.agent.briefing.examples import Example, nearest_queries
-from oxy_nb.agent.briefing.focus import focus_of
-from oxy_nb.agent.briefing.outline import Outline
 from oxy_nb.agent.briefing.selection import Selection, select_tables
 from oxy_nb.agent.briefing.source import Source, Sources
-from oxy_nb.agent.briefing.values import mentions
 from oxy_nb.agent.briefing.words import content_words
 from oxy_nb.config.tools import ToolConfig
 from oxy_nb.data.schema import Table
@@ -21,7 +19,6 @@ from oxy_nb.errors import DataError, ProjectError
 from oxy_nb.run import Call
 
 LOOK_UP = "look_up_tables"
-MAX_CATEGORIES = 8
 _DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _RELATIVE_TIME = re.compile(
     r"\b(today|yesterday|tomorrow|ago|ytd|mtd|now|so far|to date|recent\w*|"
@@ -37,6 +34,8 @@ class Briefing:
         """`tools` holds an agent's first SQL tool for each database."""
         self._tools, self._call, self._sources = tools, call, sources
         self._run, self._files = sources.run, sources.resources.files
+        # The question and the SQL of each verified query that `additions` showed.
+        self.shown: list[tuple[str, str]] = []
         self._selections: dict[Source, Selection] = {}
 
     def describe(self, database: str) -> tuple[str, Mapping[Table, str]]:
@@ -48,8 +47,11 @@ class Briefing:
         printed = " ".join(own.replace("\\n", " ").split())
         parts = [part for source in self._reachable for part in self._about(source, printed)]
         if self._reachable:
-            parts += [self._verified(printed), self._today()]
-            parts += [self._for_the_question(source) for source in self._reachable]
+            question = self._call.question
+            clues = [Clues(question, list(self._selection(s).tables), s) for s in self._reachable]
+            examples = [e for e in self._examples if not all(c.misleads(e) for c in clues)]
+            parts += [self._verified(examples, printed), self._today()]
+            parts += [clue.text(bool(examples)) for clue in clues]
         return "\n\n".join(filter(None, parts))
 
     def identity(self) -> str:
@@ -114,10 +116,11 @@ class Briefing:
             lines = sorted(lines, key=lambda line: -len(asked.intersection(content_words(line))))
         return set(_that_fit(lines, room))
 
-    def _verified(self, printed: str) -> str:
+    def _verified(self, examples: list[Example], printed: str) -> str:
+        self.shown = [example.filled(self._sources.resources, self._run) for example in examples]
         blocks = [
-            "-- {}\n{}".format(*example.filled(self._sources.resources, self._run))
-            for example in self._examples
+            f"-- {question}\n{sql}"
+            for example, (question, sql) in zip(examples, self.shown, strict=True)
             if " ".join(example.query.sql.split()) not in printed
         ]
         heading = "Verified queries for similar questions. Change what differs:"
@@ -127,33 +130,6 @@ class Briefing:
         if not _RELATIVE_TIME.search(self._call.question):
             return ""
         return f"Today is {self._files.defaults.current_date():%A, %Y-%m-%d}."
-
-    def _for_the_question(self, source: Source) -> str:
-        question, catalog = self._call.question, source.catalog
-        tables = list(self._selection(source).tables)
-        links = source.links(tables)
-        # Of a name that a frame and a table both could answer to, the frame is meant.
-        frames = [table for table in tables if table.name in self._run.data]
-        tables = list(dict.fromkeys([*frames, *tables]))
-        values = [] if source.private else mentions(question, tables, source)
-        focus = focus_of(question, tables, links, values, catalog)
-        lines = [line for table in focus.tables for line in categories(table, source)]
-        covered = {mention.said for mention in values if mention.table in focus.tables}
-        stored = [
-            f"{m.table.sql_name}.{catalog.quoted(m.column)} = {literal(m.value)}"
-            for m in values
-            if m.table in focus.tables or m.said not in covered
-        ]
-        lines = lines[:MAX_CATEGORIES] + [f"Stored values: {', '.join(stored)}"] * bool(stored)
-        if focus.tables and (not frames or set(frames) & set(focus.tables)):
-            outline = Outline(question, focus, links, values, catalog)
-            # A follow-up, or a measure that only a verified query defines, has a better start.
-            if outline.measure or not (self._run.history or self._examples):
-                lines += [
-                    "Start from this draft, and fix or add what the question needs:",
-                    outline.sql(),
-                ]
-        return "\n".join(lines)
 
 
 def _is_printed(table: Table, statement: str, printed: str, names: set[str]) -> bool:

@@ -37,6 +37,8 @@ class Notes:
 
     description: str = ""
     columns: dict[str, str] = field(default_factory=dict)
+    # Synonyms, and a description that is short enough to be one.
+    aliases: dict[str, list[str]] = field(default_factory=dict)
     samples: dict[str, list[str]] = field(default_factory=dict)
     measures: list[Measure] = field(default_factory=list)
 
@@ -118,6 +120,8 @@ def _add(notes: Notes, model: SemanticModel) -> None:
         parts = [_one_line(item.description or ""), synonyms and f"also called {synonyms}"]
         if text := "; ".join(filter(None, parts)):
             notes.columns[item.name.lower()] = text
+        brief = [item.description] if 0 < len((item.description or "").split()) <= 2 else []
+        notes.aliases[item.name.lower()] = [*getattr(item, "synonyms", []), *filter(None, brief)]
         if item.sample:
             notes.samples[item.name.lower()] = item.sample
 

@@ -22,7 +22,7 @@ from oxy_nb.run import Run
 MAX_EXAMPLES = 2
 MAX_CHARACTERS = 2500
 # The overlap of words from which a query that no router pointed to is worth showing.
-MIN_OVERLAP = 0.4
+MIN_OVERLAP = 0.55
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)[^}]*\}\}")
 

@@ -53,7 +53,7 @@ def focus_of(
     catalog: Catalog,
 ) -> Focus:
     asked = set(map(stem, content_words(question)))
-    covers = {table.name: _cover(table, asked, values) for table in tables}
+    covers = {table.name: _cover(table, asked, values, catalog) for table in tables}
     focus, covered = Focus(), dict[str, float]()
 
     def gain(table: Table) -> float:
@@ -75,12 +75,14 @@ def focus_of(
     return focus
 
 
-def _cover(table: Table, asked: set[str], values: Sequence[Mention]) -> dict[str, float]:
+def _cover(
+    table: Table, asked: set[str], values: Sequence[Mention], catalog: Catalog
+) -> dict[str, float]:
     """How well the table accounts for each word of the question."""
     own = {stem(word) for word in table_words(table)}
     cover = {stem(word): 1 / len(m.said) for m in values if m.table is table for word in m.said}
     for column in table.columns:
-        telling = telling_words(table, column, asked)
+        telling = telling_words(table, column, asked, catalog)
         for word in telling & asked:
             cover[word] = max(cover.get(word, 0), 0.9 * len(telling & asked) / len(telling))
     if own <= asked:
@@ -88,10 +90,13 @@ def _cover(table: Table, asked: set[str], values: Sequence[Mention]) -> dict[str
     return cover
 
 
-def telling_words(table: Table, column: Column, asked: set[str]) -> set[str]:
+def telling_words(table: Table, column: Column, asked: set[str], catalog: Catalog) -> set[str]:
     """The words of a column's name by which a question could mean it."""
     words, own = (set(map(stem, w)) for w in (name_words(column.name), table_words(table)))
     # A number that refers to another table does not name what it refers to.
     if "id" in words - asked and kind_of_type(column.type) == "integer":
         return set()
+    for alias in catalog.notes[table.name].aliases.get(column.name.lower(), []):
+        if (other := set(map(stem, content_words(alias))) - _PLAIN - own) and other <= asked:
+            return other
     return words - _PLAIN - own or (set() if own <= asked else words - _PLAIN)

@@ -38,7 +38,7 @@ class Outline:
         values: Sequence[Mention],
         catalog: Catalog,
     ) -> None:
-        self._reading = reading = Reading(question, focus.tables, links, values)
+        self._reading = reading = Reading(question, focus.tables, links, values, catalog)
         self._focus, self._catalog, self._text = focus, catalog, reading.text
         self._where = list(reading.conditions)
         phrases = [phrase for pattern in _GROUPS for phrase in pattern.findall(self._text)]
@@ -51,6 +51,11 @@ class Outline:
             needed = [self._key or self._first, *reading.named, *filter(None, compared)]
             self._focus = focus.narrowed([field.table for field in needed])
         self.measure = self._ratio() if _RATIO.search(self._text) else self._aggregate()
+
+    @property
+    def measured(self) -> str | None:
+        """The column of numbers that the question names first."""
+        return self._numbers[0].column.name if self._numbers else None
 
     def sql(self) -> str:
         if self.measure.startswith("(SELECT"):
@@ -79,6 +84,9 @@ class Outline:
         text, number = self._text, next(iter(self._numbers), None)
         if number and (average := _AVERAGE.search(text) or _TOTAL.search(text)):
             return f"{'AVG' if average.re is _AVERAGE else 'SUM'}({self._name(number)})"
+        counted = self._reading.subject(text.removeprefix("how many ").partition(" ")[0])
+        if number and text.startswith("how many ") and counted in (None, number):
+            return f"SUM({self._name(number)})"
         if number or _AVERAGE.search(text):
             return ""
         ranks = _TOP_COUNT.search(text) and self._things_besides(self._first)

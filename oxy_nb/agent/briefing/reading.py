@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from oxy_nb.agent.briefing.catalog import kind_of_type
+from oxy_nb.agent.briefing.catalog import Catalog, kind_of_type
 from oxy_nb.agent.briefing.describe import literal
 from oxy_nb.agent.briefing.focus import telling_words
 from oxy_nb.agent.briefing.joins import Link, table_words
@@ -56,7 +56,9 @@ class Reading:
         tables: Sequence[Table],
         links: Sequence[Link],
         values: Sequence[Mention],
+        catalog: Catalog,
     ) -> None:
+        self._catalog = catalog
         self.text, self.tables, self._values = question.lower(), tables, values
         self._asked = _stems(self.text)
         self.fields = [Field(table, column) for table in tables for column in table.columns]
@@ -70,7 +72,7 @@ class Reading:
         """The columns whose every telling word is in the question, in the question's order."""
         asked, found = self._asked, dict[frozenset[str], Field]()
         for field in self.fields:
-            words = frozenset(telling_words(field.table, field.column, set(asked)))
+            words = frozenset(telling_words(field.table, field.column, set(asked), self._catalog))
             if (
                 words
                 and words.issubset(asked)
@@ -121,7 +123,15 @@ class Reading:
                 return exact[0]
             for table in self.things:
                 if stem(table_words(table)[0]) == word:
-                    return key_of(table) if pair[1:] == ["id"] else label_of(table)
+                    if pair[1:] == ["id"]:
+                        return key_of(table)
+                    # "Each product category" is a category, and not a product.
+                    own = [f for f in self.named if f.table is table and not f.is_number]
+                    compound = re.compile(rf"{re.escape(word[:-1])}\w* (\w+)").search(phrase)
+                    after = _stems(compound[1]) if compound else None
+                    return next(
+                        (f for f in own if list(map(stem, f.words)) == after), label_of(table)
+                    )
             labels += [f for f in self.named if word in map(stem, f.words) and phrase != self.text]
             if labels:
                 return min(labels, key=lambda field: len(field.words))

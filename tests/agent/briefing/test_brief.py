@@ -77,6 +77,45 @@ def test_a_near_verified_query_is_shown_with_its_values_in_place(store):
     assert "group by 1" not in project.prompt(None, "How many products are there?")
 
 
+def test_a_model_that_only_copies_a_verified_query_is_flagged(store, model):
+    model.queries(QUERY.partition("*/")[2].replace("{{ n }}", "3")).says("Done.")
+    answer = store(files={"queries/top.sql": QUERY}).ask("top customers by revenue in March")
+    assert "copied the verified query" in answer.warnings[0]
+
+
+def test_a_verified_query_that_measures_something_else_is_not_shown(store):
+    project = store(files={"queries/top.sql": QUERY})
+    assert "group by 1" not in project.prompt(None, "top customers by revenue and quantity")
+
+
+@pytest.mark.parametrize(
+    ("question", "draft"),
+    [
+        (
+            "How many orders are there for each status?",
+            "status, COUNT(*) FROM orders GROUP BY status",
+        ),
+        (
+            "Which products have a price under 5?",
+            "product_name, price FROM products WHERE price < 5",
+        ),
+        ("Which customers are not in Spain?", "name FROM customers"),
+        (
+            "What share of the orders is refunded?",
+            "COUNT(CASE WHEN status = 'refunded' THEN 1 END) / COUNT(*) FROM orders",
+        ),
+        (
+            "Average quantity per country",
+            "customers.country, AVG(order_items.quantity) FROM customers "
+            "JOIN orders ON orders.customer_id = customers.customer_id "
+            "JOIN order_items ON order_items.order_id = orders.order_id GROUP BY customers.country",
+        ),
+    ],
+)
+def test_the_prompt_ends_with_a_draft_of_the_query(store, question, draft):
+    assert store().prompt(None, question).endswith(f"\nSELECT {draft}")
+
+
 def test_today_is_given_only_where_it_matters(store):
     project = store(defaults="today: 2024-05-06")
     assert "2024-05-06" in project.prompt(None, "Orders in the last 3 months")
@@ -99,7 +138,8 @@ def from_sql(write, root, model):
 
 def test_keys_are_declared_or_inferred_and_checked_against_the_data(from_sql):
     prompt = from_sql("""
-        create table person (pk int primary key); create table pet (owner int references person (pk));
+        create table person (pk int primary key);
+        create table pet (owner int references person (pk));
         create table nation as select range as n_nationkey, 'x' as n_note from range(3);
         create table supplier as select 1 as s_suppkey, 2 as s_nationkey;
         create table team as select range as id from range(3);
