@@ -33,7 +33,7 @@ MOST_QUESTIONS = 600
 # The chance of being right at which confidence is 0.5.
 OPERATING_POINT = 0.72
 # Between a few descriptions most choices are clear, so doubtful ones can be let in too.
-ONE_DESCRIPTION_OPERATING_POINT = 0.52
+ONE_DESCRIPTION_OPERATING_POINT = 0.64
 
 
 def entry(route, examples, rng):

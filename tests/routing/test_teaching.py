@@ -26,12 +26,12 @@ def taught(project):
 def test_a_taught_question_routes_as_taught_until_it_is_undone(routed, root):
     project = routed()
     router = (root / "main.agent.yml").read_bytes()
-    project.teach("how is the till doing", REVENUE)
+    project.teach("the Smith report", REVENUE)
     for asked in project, Project(root):
-        assert asked.ask("How is the till  doing?").verified
-    assert project.route("how is the till doing in Spain").route != REVENUE
-    project.unteach("How is the till doing?")
-    assert project.route("how is the till doing").strategy == "fallback"
+        assert asked.ask("The Smith  report?").verified
+    assert project.route("the Smith report in Spain").route != REVENUE
+    project.unteach("The Smith report?")
+    assert project.route("the Smith report").strategy == "fallback"
     assert (root / "main.agent.yml").read_bytes() == router
 
 
