@@ -141,7 +141,7 @@ class Catalog:
         return True
 
     def _intent(self, name: str) -> list[str]:
-        paths = []
+        paths: list[str] = []
         for src in self.router.intents[name]:
             found = self._expand(src) or [r.path for r in self.routes.values() if r.name == src]
             if not found:

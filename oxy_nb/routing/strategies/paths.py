@@ -106,9 +106,9 @@ def _split(inquiry: Inquiry, owners: list[Candidate]) -> list[Part]:
     items = found.get("parts", [found]) if isinstance(found, dict) else found
     questions: dict[str, list[str]] = defaultdict(list)
     for item in items if isinstance(items, list) and items else [None]:
-        route = isinstance(item, dict) and chooser.option_named(item.get("route"), agents)
-        if not route:
+        part = item if isinstance(item, dict) else {}
+        if not (route := chooser.option_named(part.get("route", ""), agents)):
             # To go on with the other parts would silently drop a share of the question.
             raise chooser.NotAsked("The model's reply did not name the owners.")
-        questions[route].append(str(item.get("question") or inquiry.question))
+        questions[route].append(str(part.get("question") or inquiry.question))
     return [Part(" ".join(texts), route) for route, texts in questions.items()]
