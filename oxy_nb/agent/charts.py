@@ -72,7 +72,7 @@ def _plain(df: pd.DataFrame) -> pd.DataFrame:
     """Columns as floats, times or text, which are all that Vega-Lite knows."""
     import pandas as pd
 
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, column in df.reset_index(drop=True).items():
         first = next(iter(column.dropna()), None)
         if isinstance(first, Decimal) or column.dtype.kind in "iuf":

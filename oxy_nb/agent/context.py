@@ -13,7 +13,7 @@ from oxy_nb.config.agents import AgentFile, ContextConfig
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.kinds import kind_of
 from oxy_nb.config.templates import show
-from oxy_nb.config.tools import ToolConfig
+from oxy_nb.config.tools import RetrievalToolConfig, ToolConfig
 from oxy_nb.errors import Cancelled, OxyError, ProjectError
 from oxy_nb.resources import Resources
 from oxy_nb.run import Run
@@ -64,7 +64,7 @@ def tools(file: AgentFile, question: str, resources: Resources, run: Run) -> Nam
     def retrieved(config: ToolConfig) -> str:
         from oxy_nb.agent.tools.retrieval import retrieve
 
-        if config.type != "retrieval":
+        if not isinstance(config, RetrievalToolConfig):
             raise config.error("Only a retrieval tool can be used in a template.")
         return retrieve(config, question, file, resources, run) if question else ""
 

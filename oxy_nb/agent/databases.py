@@ -145,7 +145,7 @@ class _DuckDatasets(dict[str, Any]):
     """DuckDB's default dataset is `duckdb` in Oxy 0.2 and `main` in 0.5."""
 
     def __missing__(self, key: str) -> Any:
-        other = {"duckdb": "main", "main": "duckdb"}.get(key)
+        other = {"duckdb": "main", "main": "duckdb"}.get(key, "")
         if other not in self:
             raise KeyError(key)
         return self[other]

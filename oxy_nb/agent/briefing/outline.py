@@ -26,6 +26,7 @@ _TOP_COUNT = re.compile(r"\b(most|fewest|least|\w+est (number|count) of)\b")
 _SUPERLATIVE = re.compile(r"\b(\w{3,}est|best|worst|most|least|top)\b")
 _AVERAGE = re.compile(r"\b(average|mean)\b")
 _TOTAL = re.compile(r"\b(total|sum)\b")
+_EXTREME = re.compile(r"(what is the |what's the )?(?:(highest|maximum|max)|lowest|minimum|min) ")
 _RATIO = re.compile(r"\b(ratio|share|proportion|fraction|percent|percentage)\b")
 
 
@@ -61,7 +62,8 @@ class Outline:
         if self.measure.startswith("(SELECT"):
             return f"SELECT {self.measure}"
         selected = [*map(self._name, [self._key] if self._key else []), self.measure]
-        sql = f"SELECT {', '.join(selected if self.measure else self._columns())} "
+        distinct = "DISTINCT " * (not self.measure and self._is_repeated(self._first.table))
+        sql = f"SELECT {distinct}{', '.join(selected if self.measure else self._columns())} "
         sql += self._focus.from_clause(self._catalog)
         if self._where:
             repeats = len({c.field for c in self._where if c.test[0] == "="}) < sum(
@@ -84,15 +86,28 @@ class Outline:
         text, number = self._text, next(iter(self._numbers), None)
         if number and (average := _AVERAGE.search(text) or _TOTAL.search(text)):
             return f"{'AVG' if average.re is _AVERAGE else 'SUM'}({self._name(number)})"
-        counted = self._reading.subject(text.removeprefix("how many ").partition(" ")[0])
-        if number and text.startswith("how many ") and counted in (None, number):
+        extreme, how_many = _EXTREME.match(text), re.match("how many ", text)
+        if number and extreme and self._key and self._word_after(extreme.end()) == number:
+            return f"{'MAX' if extreme[2] else 'MIN'}({self._name(number)})"
+        if number and how_many and self._word_after(how_many.end()) in (None, number):
             return f"SUM({self._name(number)})"
         if number or _AVERAGE.search(text):
             return ""
         ranks = _TOP_COUNT.search(text) and self._things_besides(self._first)
         if ranks and not self._key:
             self._key = self._first
-        return "COUNT(*)" if ranks or _COUNT.search(text) else ""
+        if not (lead := _COUNT.search(text) or (ranks and _TOP_COUNT.search(text))):
+            return ""
+        thing = self._reading.subject(text[lead.end() :])
+        if thing and thing == label_of(thing.table) and self._is_repeated(thing.table):
+            return f"COUNT(DISTINCT {self._name(key_of(thing.table))})"
+        return "COUNT(*)"
+
+    def _word_after(self, place: int) -> Field | None:
+        return self._reading.subject(self._text[place:].partition(" ")[0])
+
+    def _is_repeated(self, table: Table) -> bool:
+        return any(link.parent == table.name for link in self._focus.links)
 
     def _ratio(self) -> str:
         things = self._things_besides(self._key)
@@ -127,4 +142,5 @@ class Outline:
 
     def _name(self, field: Field) -> str:
         column = self._catalog.quoted(field.column.name)
-        return f"{field.table.sql_name}.{column}" if len(self._focus.tables) > 1 else column
+        name = f"{field.table.sql_name}.{column}" if len(self._focus.tables) > 1 else column
+        return f"date_trunc('{field.grain}', {name})" if field.grain else name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from oxy_nb.agent.briefing.catalog import Catalog, kind_of_type
@@ -24,6 +24,7 @@ _OPERATORS = {
 _COMPARISON = re.compile(
     rf"(?:{'|'.join(f'({words})' for words in _OPERATORS.values())}) ?(\d+(?:\.\d+)?)(?![\w%]|,\d)"
 )
+_GRAINS = ("day", "week", "month", "quarter", "year")
 _NEGATION = re.compile(r"\b(not|no|non|never|without|except|excluding|outside|other than)\b|n't")
 
 
@@ -31,6 +32,8 @@ _NEGATION = re.compile(r"\b(not|no|non|never|without|except|excluding|outside|ot
 class Field:
     table: Table
     column: Column
+    # The unit to which a date is cut, such as `month`.
+    grain: str = ""
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -103,6 +106,14 @@ class Reading:
                     o for o, words in zip(_OPERATORS, found.groups(), strict=False) if words
                 )
                 placed[found.start()] = Condition(fields[-1], f"{operator} {found[5]}")
+        for field in self.named:
+            if kind_of_type(field.column.type) == "boolean":
+                placed[len(self.text) + len(placed)] = Condition(field, "IS TRUE")
+        years = [f for f in self.fields if f.words == ("year",)]
+        if years and (
+            year := re.search(r"\bin (?:the year )?((?:19|20)\d\d)\b(?!,| (and|or))", self.text)
+        ):
+            placed[year.start()] = Condition(years[0], f"= {year[1]}")
         return [placed[place] for place in sorted(placed)]
 
     @cached_property
@@ -135,6 +146,11 @@ class Reading:
             labels += [f for f in self.named if word in map(stem, f.words) and phrase != self.text]
             if labels:
                 return min(labels, key=lambda field: len(field.words))
+            grain = next((grain for grain in _GRAINS if stem(grain) == word), "")
+            dates = [f for f in self.fields if kind_of_type(f.column.type) == "date"]
+            if grain and dates and self._catalog.schema.sqlglot_dialect in ("duckdb", "postgres"):
+                nearest = max(dates, key=lambda f: len(set(map(stem, f.words)) & set(self._asked)))
+                return replace(nearest, grain=grain)
         return None
 
 

@@ -63,6 +63,9 @@ def _repeated_rows(scope: Scope) -> Iterator[str]:
         # Counting a customer's id for each customer is a way of counting their orders.
         if not owners or (isinstance(function, exp.Count) and grouped & owners.keys()):
             continue
+        # An average price for each customer is meant to weigh a product by its purchases.
+        if isinstance(function, exp.Avg) and grouped - owners.keys():
+            continue
         causes = [_multiplier(item, scope) for item in owners.values()]
         if all(causes) and causes[0]:
             yield (
@@ -155,7 +158,11 @@ def _has_duplicates(item: Input, columns: list[str], scope: Scope) -> bool:
     if sample and (sample.complete or not sample.unique):
         return not sample.unique
     keys = [exp.Column(this=draft.identifier(name)) for name in dict.fromkeys(columns)]
-    rows = exp.select(*keys or ["1"]).from_(draft.table_node(table)).limit(MAX_ROWS_CHECKED)
+    rows = (
+        exp.select(exp.alias_("1", "_one"), *keys)
+        .from_(draft.table_node(table))
+        .limit(MAX_ROWS_CHECKED)
+    )
     repeated = exp.select("count(*)").from_(rows.subquery("t")).group_by(*keys)
     return bool(draft.source.probe(repeated.having("count(*) > 1").limit(1).sql(draft.dialect)))
 

@@ -13,7 +13,7 @@ OTHER_DIALECTS = ("mysql", "tsql", "sqlite", "postgres", "bigquery", "snowflake"
 def translations(sql: str, dialect: str) -> list[str]:
     """Only functions and syntax are translated. Sorting and division stay the engine's own."""
     own = parsed(sql, dialect)
-    found = {}
+    found: dict[str, None] = {}
     for other in OTHER_DIALECTS:
         # These read `"a"` as a string, and MySQL reads `||` as OR.
         misreads = other in ("mysql", "bigquery") and ('"' in sql or "||" in sql)

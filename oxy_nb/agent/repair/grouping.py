@@ -49,7 +49,7 @@ def mend_grouping(scope: Scope) -> None:
         return
     if not group and len(functions) == 1 and isinstance(functions[0], exp.Min | exp.Max):
         # `SELECT name, max(price)` may ask for the dearest one, or for each one's highest price.
-        if draft.may_guess:
+        if draft.may_guess and functions[0].this:
             _as_top_row(scope, functions[0])
         return
     mixed = [item for item in loose if aggregates(scope, item)]
@@ -66,7 +66,8 @@ def group_key(key: exp.Expr, scope: Scope) -> exp.Expr:
     """The expression behind `GROUP BY 1` or an alias."""
     items = scope.select.expressions
     if key.is_int and 0 < int(key.name) <= len(items):
-        return items[int(key.name) - 1].unalias()
+        numbered: exp.Expr = items[int(key.name) - 1].unalias()
+        return numbered
     if isinstance(key, exp.Column) and not key.table and not scope.owners(key):
         return next((i.unalias() for i in items if i.alias.lower() == key.name.lower()), key)
     return key

@@ -89,7 +89,7 @@ def _faults(scope: Scope, item: Input) -> list[exp.Expr]:
     parts = list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
     aliases = [other.alias.lower() for other in scope.inputs]
     ahead = aliases[aliases.index(item.alias.lower()) + 1 :]
-    faults = [
+    faults: list[exp.Expr] = [
         part
         for part in parts
         if isinstance(part, exp.EQ)

@@ -33,7 +33,9 @@ class Repair:
             sides.append((tree.sql(dialect or None, pretty=True) if tree else sql).splitlines())
         if sides[0] == sides[1]:
             sides = [self.before.splitlines(), self.sql.splitlines()]
-        return "\n".join(difflib.unified_diff(*sides, "written", "repaired", lineterm=""))
+        return "\n".join(
+            difflib.unified_diff(sides[0], sides[1], "written", "repaired", lineterm="")
+        )
 
 
 def draft_of(sql: str, source: Source, may_guess: bool = False) -> Draft | None:
