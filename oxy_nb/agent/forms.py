@@ -11,7 +11,9 @@ from oxy_nb.llm.messages import ToolCall
 
 _FENCED = re.compile(r"```[ \t]*(?:\w*sql\w*|duckdb)?\s*(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 _QUERY = re.compile(r"select\s|with\s+(recursive\s+)?\S+\s+as\s*\(", re.IGNORECASE)
-_BARE_QUERY = re.compile(r"^[ \t]*((?:SELECT|WITH)\s.*?\bFROM\b.*?)(?:;|\n\n|\Z)", re.M | re.S)
+_BARE_QUERY = re.compile(
+    r"(?:^|:)[ \t]*`?((?:SELECT|WITH)\s.*?\bFROM\b.*?)(?:;|\n\n|`?\.?\s*\Z)", re.M | re.S
+)
 _QUOTED_QUERY = re.compile(r'"(?:sql|query)"\s*:\s*\[?\s*("(?:[^"\\]|\\.)*")', re.DOTALL)
 _CALL_START = re.compile(r'\{\s*"name"\s*:')
 _CALL_MARKUP = re.compile(r'<tool_call>.*?(?:</tool_call>|\Z)|\A\s*\[?\s*\{\s*"name"\s*:.*', re.S)

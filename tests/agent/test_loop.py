@@ -86,6 +86,8 @@ def written_call(arguments):
         lambda model: model.calls("Execute-SQL", sql=COUNT),
         lambda model: model.says(f"Try this:\n```sql\n{COUNT}\n```\nIt gives 9000."),
         lambda model: model.says("SELECT count(*) AS n FROM orders;"),
+        lambda model: model.says("The query to run is: SELECT count(*) AS n FROM orders."),
+        lambda model: model.says("Run this: `SELECT count(*) AS n FROM orders`"),
         lambda model: model.says(f"Sure! <tool_call>{written_call({'sql': COUNT})}</tool_call>"),
         lambda model: model.says(f"<tool_call>{written_call({'sql': COUNT})[:-3]}"),
     ],

@@ -92,6 +92,12 @@ def _relocate(column: exp.Column, scope: Scope) -> None:
         if meant and len(names) == 1 and (item := add_join(scope, meant)):
             _point(column, item, names[0], scope)
             return
+        if rivals := _rivals(meant, test, scope):
+            if not draft.may_guess:
+                return
+            if item := add_join(scope, rivals[0]):
+                _point(column, item, _columns(rivals[0], test)[0], scope)
+                return
         if _take(column, scope.inputs, test, scope, exact=rank == 0):
             return
         holders = [(t, name) for t in draft.tables for name in _columns(t, test)]
@@ -105,6 +111,16 @@ def _relocate(column: exp.Column, scope: Scope) -> None:
         if holders and not draft.may_guess:
             return
     _as_string(column, scope)
+
+
+def _rivals(meant: Table | None, test: Test, scope: Scope) -> list[Table]:
+    """`items.name` may mean the product that an item refers to, not the query's only `name`."""
+    present = [item.table for item in scope.inputs if item.table]
+    if not meant or not any(_columns(table, test) for table in present):
+        return []
+    parents = (link.parent for link in scope.draft.links if link.table == meant.name)
+    tables = map(scope.draft.catalog.tables.__getitem__, parents)
+    return [table for table in tables if table not in present and _columns(table, test)]
 
 
 def _tests(written: str, may_guess: bool) -> Iterator[Test]:

@@ -46,6 +46,16 @@ def test_what_has_several_meanings_is_taught_and_not_run(store, run, told):
         assert lesson in told()
 
 
+def test_a_column_that_may_be_of_a_table_referred_to_is_not_taken_from_another(store, run, told):
+    project = store(files={"data/products.csv": "id,name\n7,Moka Pot\n8,Tea\n9,Paper\n"})
+    sql = (
+        "select i.name from customers c join orders o on o.customer_id = c.customer_id "
+        "join order_items i on i.order_id = o.order_id"
+    )
+    assert run(sql, project).df is None
+    assert "SELECT products.name FROM" in told()
+
+
 def test_an_empty_result_is_explained(store, run, told):
     project = store()
     for sql, lesson in {
