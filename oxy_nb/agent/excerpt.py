@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from oxy_nb.agent.digest import digest_of
-from oxy_nb.agent.privacy import names_may_hold_values
+from oxy_nb.agent.privacy import names_may_hold_values, without_values
 from oxy_nb.agent.tools.tool import ToolOutput
 from oxy_nb.config.defaults import Defaults
 from oxy_nb.results import Answer
@@ -28,7 +28,7 @@ def for_model(answer: Answer, defaults: Defaults) -> ToolOutput:
     budget = MAX_CHARACTERS if len(parts) < 2 else max(2 * MAX_CHARACTERS // len(parts), 200)
     texts = [
         (f"{name}:\n" if name else "")
-        + (_outline(value, answer.sql) if private else _excerpt(value, budget))
+        + (_outline(value, answer) if private else _excerpt(value, budget))
         for name, value in parts
     ]
     text = cut("\n\n".join(texts), 3 * MAX_CHARACTERS)
@@ -58,12 +58,16 @@ def _leaves(name: str, value: Any) -> list[tuple[str, Any]]:
     return [leaf for key, item in value.items() for leaf in _leaves(f"{name}.{key}", item)]
 
 
-def _outline(value: Any, sql: str | None) -> str:
+def _outline(value: Any, answer: Answer) -> str:
     if not hasattr(value, "columns"):
         return "Some text."
+    # Of a workflow's tables, only the last has its SQL here.
+    sql = answer.sql if id(value) == id(answer.df) else None
     if sql is None or names_may_hold_values(sql):
         return f"A table of {_rows(len(value))}."
-    return f"A table of {_rows(len(value))}, with the columns {', '.join(map(str, value.columns))}."
+    # A column with no alias is named after its expression, values included.
+    names = (without_values(n, "") if set(n) & set("'(") else n for n in map(str, value.columns))
+    return f"A table of {_rows(len(value))}, with the columns {', '.join(names)}."
 
 
 def _excerpt(value: Any, budget: int) -> str:

@@ -7,9 +7,15 @@ from typing import Any
 
 from oxy_nb.config.yaml_source import dump_yaml, parse_yaml
 
-_DATA_IN_NAMES = re.compile(r"\bpivot|\b(read|sniff)_\w+\s*\(", re.IGNORECASE)
-_STRING = re.compile(r"'((?:[^']|'')*)'")
-_NUMBER = re.compile(r"(?<=[=<>])\s*-?\d[\d.]*")
+_DATA_IN_NAMES = re.compile(r"\bpivot|\b(read|sniff)_(csv|json|ndjson|xlsx)", re.IGNORECASE)
+# One pattern, so that an apostrophe in a comment or a name opens no string.
+_TOKEN = re.compile(
+    r"(?P<comment>--[^\n]*|/\*.*?\*/)"
+    r"|'(?P<string>(?:[^']|'')*)'|\$(?P<tag>\w*)\$(?P<dollars>.*?)\$(?P=tag)\$"
+    r"|\"[^\"]*\"|`[^`]*`|\b(?:limit|offset|by)\s+\d+(?:\s*(?:asc|desc)?\s*,\s*\d+)*|[^\W\d]\w*"
+    r"|(?P<number>\d[\w.]*)",
+    re.IGNORECASE | re.DOTALL,
+)
 _UNITS = re.compile(r"(\d+ )?(year|quarter|month|week|day|hour|minute|second)s?|(%\w\W?)+", re.I)
 
 
@@ -19,16 +25,23 @@ def names_may_hold_values(sql: str) -> bool:
 
 
 def without_values(sql: str, said: str) -> str:
-    """The SQL, less the values that it compares with and that the person has not `said`."""
+    """The SQL, less the values that the person has not `said`; empty if they cannot be found."""
+    # Dialects disagree on whether a backslash keeps a string open.
+    if "\\'" in sql or names_may_hold_values(sql):
+        return ""
 
-    def string(literal: re.Match[str]) -> str:
-        if _UNITS.fullmatch(literal[1]):
-            return literal[0]
-        own = re.search(re.escape(literal[1]), said, re.IGNORECASE)
+    def blotted(token: re.Match[str]) -> str:
+        if token["comment"]:
+            return " "
+        if number := token["number"]:
+            return number if re.search(rf"(?<![\d.]){re.escape(number)}(?!\d)", said) else "…"
+        string = token["string"] or token["dollars"]
+        if not string or _UNITS.fullmatch(string):
+            return token[0]
+        own = re.search(re.escape(string), said, re.IGNORECASE)
         return f"'{own[0]}'" if own else "'…'"
 
-    sql = _STRING.sub(string, sql)
-    return _NUMBER.sub(lambda number: number[0] if number[0].strip() in said else " …", sql)
+    return _TOKEN.sub(blotted, sql).strip()
 
 
 def without_samples(text: str, path: str) -> str:

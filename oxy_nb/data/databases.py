@@ -24,7 +24,7 @@ from oxy_nb.data.binding.template import bind
 from oxy_nb.data.database import Database
 from oxy_nb.data.dataframe import to_dataframe
 from oxy_nb.data.duck.database import DuckDatabase
-from oxy_nb.data.schema import Schema, named_in
+from oxy_nb.data.schema import Schema, named_in, without_labels
 from oxy_nb.errors import OxyError, ProjectError, QueryError, Unsupported
 from oxy_nb.events import TableReady
 from oxy_nb.results import Answer, Step
@@ -97,7 +97,10 @@ class Databases:
 
     def validate(self, sql: str, database: str | None, run: Run) -> None:
         """Raise what `query` would for SQL that is unsafe or does not fit the schema."""
-        self._guarded(_plain(sql), database, run).explain(_plain(sql), run)
+        try:
+            self._guarded(_plain(sql), database, run).explain(_plain(sql), run)
+        except QueryError as error:
+            raise type(error)(without_labels(error.message), error.path, error.line) from None
 
     def probe(self, sql: str, database: str | None, run: Run) -> Rows:
         """Rows for our own use: no step, event or warning, and kept until the data changes."""

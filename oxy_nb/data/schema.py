@@ -8,12 +8,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+_LABELS = re.compile(r"\b(enum\d*|set)\('.*?'(?: = -?\d+)?\)(?!')", re.IGNORECASE | re.DOTALL)
+
+
+def without_labels(text: str) -> str:
+    """`ENUM('a', 'b')` as `ENUM`. Its labels are cell values, and types are sent to a model."""
+    return _LABELS.sub(r"\1", text)
+
 
 @dataclass(frozen=True)
 class Column:
     name: str
     type: str
     comment: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "type", without_labels(self.type))
 
 
 @dataclass(frozen=True)
