@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -46,6 +47,9 @@ def _to_arrow(name: str, frame: Any) -> pa.Table:
         frame = (frame.to_frame() if hasattr(frame, "to_frame") else frame).to_arrow()
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
+        # The integers beside a lone column are its labels, as after `value_counts`.
+        if frame.index.names == [None] and not frame.index.equals(pd.RangeIndex(len(frame))):
+            frame = frame.rename_axis("index")
     if isinstance(frame, pd.DataFrame):
         names, columns = _pandas_columns(frame)
     elif hasattr(frame, "__arrow_c_stream__"):
@@ -105,6 +109,10 @@ def _pandas_column(column: pd.Series) -> pa.Array:
         # Mixed objects, intervals and the like have no SQL type but text.
         cells = zip(column.tolist(), column.isna().tolist(), strict=True)
         return pa.array([None if missing else str(cell) for cell, missing in cells], pa.string())
+    # Arrow goes by the first object, and would drop the time of a later one.
+    is_dates = column.dtype == object and pa.types.is_date(converted.type)
+    if is_dates and any(isinstance(cell, datetime) for cell in column.dropna()):
+        return pa.array(pd.to_datetime(column), from_pandas=True)
     return converted
 
 

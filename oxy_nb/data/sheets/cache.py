@@ -23,7 +23,7 @@ from oxy_nb.data.sheets.sheet import Note, Sheet
 from oxy_nb.run import Run
 
 # Raise this whenever a file would be read differently; other versions' entries are then rebuilt.
-FORMAT = 1
+FORMAT = 2
 _INDEX = "entry.json"
 
 

@@ -13,7 +13,7 @@ from oxy_nb.config.duckdb import FileSettings
 from oxy_nb.data.duck.engine import Cursor
 from oxy_nb.data.duck.quoting import text
 from oxy_nb.data.sheets.dates import Moments, is_moment
-from oxy_nb.data.sheets.numbers import Numbers, is_number
+from oxy_nb.data.sheets.numbers import NIL, Numbers, is_number
 from oxy_nb.data.sheets.sheet import Note, counted, setting
 
 # These mean "no value" among numbers and dates. Among words, `NA` is Namibia.
@@ -38,7 +38,8 @@ _AGGREGATES_AT_ONCE = 32
 
 
 def is_missing(value: str) -> bool:
-    return not value or value.lower() in _QUIETLY_MISSING or bool(_MISSING.fullmatch(value))
+    is_marker = _MISSING.fullmatch(value) or NIL.fullmatch(value)
+    return not value or value.lower() in _QUIETLY_MISSING or bool(is_marker)
 
 
 def is_data(value: str) -> bool:
@@ -77,12 +78,13 @@ class Reading:
 
     @property
     def value(self) -> str:
-        """SQL for the text, with NULL for all that stands for no value."""
+        """SQL for the text, with NULL for all that stands for no value, and 0 for `$ -`."""
         if not self.missing:
             return self.source
         # Of these shapes only that of `#DIV/0!` has a digit.
-        listed = ", ".join(text(found.replace("9", "0")) for found in self.missing)
-        return f"if({self.source} in ({listed}), null, {self.source})"
+        meant = {found: "'0'" if NIL.fullmatch(found) else "null" for found in self.missing}
+        cases = (f"when {text(found.replace('9', '0'))} then {meant[found]}" for found in meant)
+        return f"(case {self.source} {' '.join(cases)} else {self.source} end)"
 
     @property
     def is_number(self) -> bool:
@@ -246,6 +248,15 @@ class Typing:
                 fix = setting(self._file, *(f"date_order: {order}" for order in orders))
                 fact = f"is ambiguous: {self._example(reading, differ)} can be more than one date"
                 self._note(reading, f"{fact}. Give the order of day and month: {fix}", "error")
+            elif found.has_short_years:
+                self._doubt_century(reading)
+
+    def _doubt_century(self, reading: Reading) -> None:
+        """`31/01/55` is a birthday in one file, and the end of a loan in another."""
+        ahead = f"year({reading.sql}) > {date.today().year + _YEARS_AHEAD}"
+        if self._select([f"bool_or({ahead})"])[0]:
+            fact = f"has {self._example(reading, ahead)}, which is read as a date in the future"
+            self._note(reading, f"{fact}. If that is wrong, save the years with four digits.")
 
     def _orders(self, found: Moments) -> Sequence[str]:
         if not found.orders:

@@ -60,6 +60,10 @@ class Moments:
         return "TIMESTAMP" if any(match["gap"] for _, match in self.found) else "DATE"
 
     @property
+    def has_short_years(self) -> bool:
+        return any(len(match.groupdict().get("year") or "") == 2 for _, match in self.found)
+
+    @property
     def orders(self) -> tuple[str, ...]:
         """The orders of day, month and year that the shapes allow; empty if none is in doubt."""
         numeric = [match for form, match in self.found if form == "numeric"]

@@ -148,7 +148,8 @@ class Grid:
         words = [value for value in row if value and not is_data(value)]
         is_sparse = bool(self._layout.filled - used(row))
         is_plain = len(words) == 1 and re.fullmatch(_TOTAL, words[0]) is not None
-        is_labelled = len(words) == 1 and _LIKE_TOTAL.fullmatch(words[0])
+        # A pivot table may repeat its label: `All,All,3`.
+        is_labelled = len(set(words)) == 1 and _LIKE_TOTAL.fullmatch(words[0])
         if last and (is_labelled or (not words and is_sparse and not cell(row, min(present)))):
             notes = list(self.notes)
             readings = self._typed(present, last)
@@ -189,13 +190,26 @@ class Grid:
         self.notes += typing.notes
         return readings
 
+    def _leading_total(self, label: str, number: str, end: int) -> str:
+        """SQL for the label of the first row, if that row is the sum of the others."""
+        query = (
+            f"select min(place), count(*), first({number} order by place)::double, "
+            f"sum({number}::double) from {self._rows(end)}"
+        )
+        place, count, first, total = self._job.cursor.execute(query).fetchall()[0]
+        is_total = count > 3 and first and math.isclose(2 * first, total, abs_tol=0.02)
+        return f"if(place = {place}, coalesce({label}, ''), null)" if is_total else "null"
+
     def _point_out_totals(self, readings: Sequence[Reading], end: int) -> None:
         """Subtotals among the data cannot be told from a category, so they stay."""
         labels = [reading.source for reading in readings[:4] if reading.type == "VARCHAR"]
-        if not labels or not any(reading.is_number for reading in readings):
+        numbers = [reading.sql for reading in readings if reading.is_number]
+        if not labels or not numbers:
             return
-        pattern = text(rf"{_TOTAL}|.* (sub)?total|(subtotal|total for) .*")
+        pattern = text(rf"{_TOTAL}|.* (sub-?)?totals?|(grand |sub-? ?)?totals?[ :].*")
         found = [f"if(regexp_full_match({label}, {pattern}), {label}, null)" for label in labels]
+        # Whatever its label, a first row that is as much as all the others is their total.
+        found += [self._leading_total(labels[0], numbers[-1], end)]
         query = (
             f"select count(*), min(place), arg_min(label, place) from (select place, "
             f"coalesce({', '.join(found)}) as label from {self._rows(end)}) where label is not null"

@@ -14,6 +14,8 @@ _DRESSED = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]+)?"
     rf"(?P<minus>[-)]?)\s?(?P<after>{_CURRENCY}|%)?(?P<close>\)?)"
 )
+# The accounting format shows zero as `$ -`.
+NIL = re.compile(rf"{_CURRENCY}\s*[-–]|[-–]\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 _MAX_DIGITS = 38

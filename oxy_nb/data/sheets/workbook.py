@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from oxy_nb.data.sheets.grid import Grid, Job, trimmed
 from oxy_nb.data.sheets.layout import SAMPLE_ROWS, find_layout
-from oxy_nb.data.sheets.numbers import Numbers
+from oxy_nb.data.sheets.numbers import Numbers, is_number
 from oxy_nb.data.sheets.sheet import Note, Sheet
 from oxy_nb.errors import DataError
 from oxy_nb.run import Run
@@ -21,6 +21,7 @@ from oxy_nb.run import Run
 MAX_UNPACKED_BYTES = 2**30
 MAX_CELLS = 50_000_000
 _UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 def read_workbook(job: Job, run: Run) -> list[Sheet]:
@@ -33,8 +34,9 @@ def read_workbook(job: Job, run: Run) -> list[Sheet]:
         for index, worksheet in enumerate(workbook.worksheets):
             rows = list(_rows(worksheet, job, run)) if worksheet.sheet_state == "visible" else []
             if any(rows):
+                merged = _spread_merged_labels(worksheet, rows)
                 sheet = _sheet(rows, worksheet.title, job, f"{job.prefix}-{index}.parquet")
-                sheets.append(replace(sheet, notes=(*notes, *sheet.notes)))
+                sheets.append(replace(sheet, notes=(*notes, *merged, *sheet.notes)))
     if not sheets:
         raise DataError("No visible sheet of this workbook holds anything.", job.file)
     return sheets
@@ -66,6 +68,35 @@ def _rows(worksheet: Any, job: Job, run: Run) -> Iterator[list[Any]]:
         while values and values[-1] in (None, ""):
             values.pop()
         yield values
+
+
+def _spread_merged_labels(worksheet: Any, rows: list[list[Any]]) -> list[Note]:
+    """A label that spans rows belongs to each of them. A number would then be counted twice."""
+    from openpyxl.utils import range_boundaries
+
+    # In its streaming mode openpyxl does not report merged cells.
+    with worksheet._get_source() as source:
+        spans = _MERGED.findall(source.read())
+    notes: list[Note] = []
+    for span in spans:
+        left, top, right, bottom = range_boundaries(span.decode())
+        label = rows[top - 1][left - 1 : left] if top <= len(rows) else []
+        if left != right or not label or label[0] is None:
+            continue
+        if _is_label(label[0]):
+            for row in filter(None, rows[top:bottom]):
+                row.extend([None] * (left - len(row)))
+                row[left - 1] = label[0]
+        elif not notes:
+            fact = f"A number in merged cells, as in {span.decode()}, is in the first row only"
+            notes.append(Note(f"{fact}. If it belongs to every row, unmerge and fill them."))
+    return notes
+
+
+def _is_label(value: Any) -> bool:
+    if isinstance(value, str):
+        return not is_number(value.strip())
+    return isinstance(value, datetime)
 
 
 def _value(cell: Any) -> Any:

@@ -97,3 +97,23 @@ def test_days_are_counted_in_the_stated_time_zone(folder, rows):
     unset = folder(files).sql(sql, data=data)
     assert rows(unset) == [[1, 1, 1]]
     assert "counted in UTC" in unset.warnings[0]
+
+
+def test_a_series_keeps_its_integer_labels(shop, rows):
+    counts = pd.Series([2023, 2024, 2024]).value_counts()
+    assert rows(shop.sql("from f", data={"f": counts})) == [[2024, 2], [2023, 1]]
+
+
+def test_a_time_among_dates_is_kept(shop):
+    moment = pd.Timestamp("2024-01-01 05:00").to_pydatetime()
+    frame = pd.DataFrame({"v": [moment.date(), moment]})
+    assert shop.sql("select max(v) as v from f", data={"f": frame}).df.v[0] == moment
+
+
+def test_a_frame_that_was_not_given_is_no_table(shop):
+    private = pd.DataFrame({"n": [1]})
+    assert len(shop.sql("from given", data={"given": private}).df) == 1
+    with pytest.raises(QueryError, match="private"):
+        shop.sql("from private")
+    query = "select current_setting('python_enable_replacements') as is_on"
+    assert not shop.sql(query).df.is_on[0]

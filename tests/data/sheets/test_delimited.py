@@ -103,6 +103,8 @@ def test_a_type_that_changes_late_loses_nothing(read, rows):
         ('"two\nlines",b\nx,1\n', [["x", 1]]),
         ("name,n\nAna,1\nBo,2\nCy,\n", [["Ana", 1], ["Bo", 2], ["Cy", None]]),
         ("a,n\n", []),
+        ('a,n\nx," $1,200.00 "\ny, $-   \nz, $(5.00)\n', [["x", 1200], ["y", 0], ["z", -5]]),
+        ("a;n\nx;1,50 €\ny; -   € \nz;-\n", [["x", 1.5], ["y", 0], ["z", None]]),
         ("sku,n\n12E4,1\n", [["12E4", 1]]),
         ("a,b,n\nx,y,1\nx,y,2\nAll,z,3\n", [["x", "y", 1], ["x", "y", 2], ["All", "z", 3]]),
         ("id,a,n\n1,x,5\n2,y,4\n3,Sum 41,7\n", [[1, "x", 5], [2, "y", 4], [3, "Sum 41", 7]]),
@@ -150,6 +152,9 @@ def test_the_real_header_is_found(read, content, columns):
         ("a,n\nx,1\nx total,1\ny,2\n", 4, "may hold totals, such as `x total`"),
         ('a,n\nx,"1,234"\ny,5\n', 1239, "taken to mark thousands"),
         ("a;n\nx;12.000\ny;850\n", 12850, "taken to mark thousands"),
+        ("a,b,n\nx,k,1\ny,k,2\nAll,All,3\n", 3, "totals row"),
+        ("a,n\nx,1\nTotal North,1\ny,4\nTotal South,4\n", 10, "2 rows may hold totals"),
+        ("a,n\nWorld,7\nx,1\ny,2\nz,4\n", 14, "may hold totals, such as `World`"),
         ("a,n\nx,12.5%\ny,50%\n", 0.625, "fractions"),
     ],
 )
@@ -209,3 +214,8 @@ def test_an_open_quote_swallows_no_rows(read, later_rows):
     content = "a,n\n" + "x,1\n" * later_rows + '"y,2\n' + "z,3\n" * later_rows
     with pytest.raises(DataError, match=f"t.csv:{later_rows + 2}: .*quote"):
         read(content)
+
+
+def test_a_short_year_that_lands_far_ahead_is_pointed_out(read):
+    (warning,) = read("born,n\n15/02/85,1\n31/01/68,2\n").warnings
+    assert "`31/01/68` in data row 2, which is read as a date in the future" in warning

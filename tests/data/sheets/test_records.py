@@ -34,3 +34,15 @@ def test_late_keys_decimals_and_large_integers_are_kept(folder, rows):
 def test_a_broken_record_is_an_error_and_never_skipped(folder):
     with pytest.raises(DataError, match=r'^t.jsonl: .*Malformed JSON in file "t.jsonl"'):
         folder({"t.jsonl": '{"n": 1}\n{"n": \n{"n": 3}\n'}).sql("from t")
+
+
+def test_keys_that_differ_only_in_case_lose_no_value(folder, rows):
+    project = folder({"t.json": '[{"a": 1}, {"A": 2}]', "u.jsonl": '{"a": 1, "a_1": 2}\n'})
+    with pytest.raises(DataError, match="`A` and `a` differ only in case"):
+        project.sql("from t")
+    assert rows(project.sql("from u")) == [[1, 2]]
+
+
+def test_records_inside_one_object_are_pointed_out(folder):
+    project = folder({"t.json": '{"data": [{"a": 1}, {"a": 2}]}'})
+    assert "one row" in project.sql("select count(*) from t").warnings[0]

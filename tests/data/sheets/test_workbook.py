@@ -69,3 +69,25 @@ def test_a_sheet_has_settings_of_its_own(folder, rows):
 def test_formulas_without_results_are_pointed_out(folder):
     project = folder({"b.xlsx": workbook(S=[["a", "n"], ["x", 1], ["y", "=1+1"]])})
     assert "without their results" in project.sql("select sum(n) from b").warnings[0]
+
+
+def test_a_merged_label_belongs_to_each_row_and_a_merged_number_counts_once(folder, rows):
+    def merge(book):
+        for span in "A1:C1", "A3:A4", "A5:A6", "C3:C4":
+            book["S"].merge_cells(span)
+
+    sales = [["Sales"], ["region", "n", "fee"], ["N", 1, 9], [None, 2], ["S", 3, 1], [None, 4, 1]]
+    project = folder({"book.xlsx": workbook(merge, S=sales)})
+    answer = project.sql("select region, sum(n), sum(fee) from book group by 1 order by 1")
+    assert rows(answer) == [["N", 3, 9], ["S", 7, 2]]
+    assert "C3:C4" in answer.warnings[0]
+
+
+def test_a_header_that_is_merged_over_two_rows_adds_no_data(folder, rows):
+    def merge(book):
+        for span in "A1:A2", "B1:C1":
+            book["S"].merge_cells(span)
+
+    sales = [["region", "sales"], [None, "H1", "H2"], ["N", 1, 2], ["S", 3, 4]]
+    answer = folder({"book.xlsx": workbook(merge, S=sales)}).sql("select region, H2 from book")
+    assert rows(answer) == [["N", 2], ["S", 4]]
