@@ -46,7 +46,7 @@ class Store:
         """Two processes with one Chroma folder open would corrupt it."""
         from filelock import FileLock, Timeout
 
-        if not self.folder.exists():
+        if not (self.folder / ".gitignore").exists():
             write_atomically(self.folder / ".gitignore", "*\n")
         lock = FileLock(self.folder / "index.lock")
         while not lock.is_locked:
