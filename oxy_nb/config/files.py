@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from oxy_nb.config.agents import AgentFile
 from oxy_nb.config.defaults import Defaults
+from oxy_nb.config.dimensions import DIMENSIONS_FILE, DimensionsFile
 from oxy_nb.config.kinds import Kind, kind_of
 from oxy_nb.config.queries import QueryFile, parse_query
 from oxy_nb.config.root import CONFIG_FILE, Config
@@ -24,6 +25,7 @@ from oxy_nb.config.workflows import WorkflowFile
 from oxy_nb.errors import ProjectError
 
 T = TypeVar("T")
+F = TypeVar("F", AgentFile, WorkflowFile)
 
 STATE_FOLDER = ".oxy_nb"
 FOLDERS_SEARCHED = 10
@@ -152,13 +154,22 @@ class ProjectFiles:
         return parsed
 
     def agent(self, path: str) -> AgentFile | RouterFile:
-        return self.load(path, parse_agent)
+        agent = self.load(path, parse_agent)
+        return self._with_dimensions(agent) if isinstance(agent, AgentFile) else agent
 
     def query(self, path: str) -> QueryFile:
         return self.load(path, parse_query)
 
     def workflow(self, path: str) -> WorkflowFile:
-        return self.load(path, WorkflowFile.from_text)
+        return self._with_dimensions(self.load(path, WorkflowFile.from_text))
+
+    def _with_dimensions(self, file: F) -> F:
+        borrows = any(variable.dimension for variable in file.variables.values())
+        if not borrows or not self.stamp(DIMENSIONS_FILE):
+            return file
+        shared = self.load(DIMENSIONS_FILE, DimensionsFile.from_text)
+        variables = {name: shared.declaration(v) for name, v in file.variables.items()}
+        return file.model_copy(update={"variables": variables})
 
     def semantic_model(self, path: str) -> SemanticModel:
         return self.load(path, SemanticModel.from_text)

@@ -19,6 +19,9 @@ _COMMENT = re.compile(r"^[ \t]*/\*(.*?)\*/", re.MULTILINE | re.DOTALL)
 _MARGIN = re.compile(r"^ ?\*+", re.MULTILINE)
 _OXY_KEY = re.compile(r"^\s*oxy\s*:", re.MULTILINE)
 
+# A line that is a whole question, and not the end of a wrapped one.
+_QUESTION_LINE = re.compile(r"(?:\A|(?<=[.?:]\n)|(?<=\n\n)) *(?:[-*] +|(?=[A-Z]))(.+\?) *$", re.M)
+
 
 class QueryHeader(Document):
     version: int = HEADER_VERSION
@@ -37,8 +40,10 @@ class QueryHeader(Document):
 
     @property
     def examples(self) -> list[str]:
-        """The questions that the query answers."""
-        return (self.retrieval and self.retrieval.include) or self.embed
+        """The questions that the query answers. A block of text may list several."""
+        texts = (self.retrieval and self.retrieval.include) or self.embed
+        blocks = [text for text in texts if "\n" in text.strip()]
+        return texts + [question for text in blocks for question in _QUESTION_LINE.findall(text)]
 
     @property
     def exclusions(self) -> list[str]:

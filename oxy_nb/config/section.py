@@ -71,7 +71,8 @@ class Section(pydantic.BaseModel):
             known = cls._known_keys()
             for key in map(str, source):
                 if key not in known:
-                    message = f"Unknown key `{key}` is ignored.{did_you_mean(key, known)}"
+                    hint = did_you_mean(key, known - cls.inert)
+                    message = f"Unknown key `{key}` is ignored.{hint}"
                     if (warning := section.located(message, key)) not in origin.warnings:
                         origin.warnings.append(warning)
         return section
@@ -149,6 +150,8 @@ def _explain(error: pydantic.ValidationError, source: Any, path: str | None) -> 
             problems.append(f"`{key}` is missing{where}. {advice}")
         elif detail["type"] == "model_type":
             problems.append(f"{f'`{keys}`' if keys else 'The file'} must hold `key: value` pairs.")
+        elif detail["type"].startswith("date_"):
+            problems.append(f"`{keys}` must be a date, written as 2024-03-31.")
         else:
             problem = detail["msg"].removeprefix("Value error, ").rstrip(".")
             problems.append(f"`{keys}`: {problem}." if keys else f"{problem}.")

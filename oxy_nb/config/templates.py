@@ -152,6 +152,15 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 value, indent=indent and 2, ensure_ascii=False, default=_as_json
             ),
             sqlquote=lambda value: "'" + show(value).replace("'", "''") + "'",
+            # Oxy's engine has these, and Jinja2 does not.
+            split=lambda text, split=None, maxsplits=-1: str(text).split(split, maxsplits),
+            lines=lambda text: str(text).splitlines(),
+            bool=bool,
+            zip=lambda *lists: [list(items) for items in zip(*lists, strict=False)],
+        )
+        self.tests.update(
+            startingwith=lambda text, start: str(text).startswith(start),
+            endingwith=lambda text, end: str(text).endswith(end),
         )
         for name in self.filters.keys() & {*_PADDERS, "format", "join", "replace"}:
             self.filters[name] = _bounded(name, self.filters[name])
@@ -263,7 +272,8 @@ def _limits(template: Template, warn: Callable[[str], None] | None) -> Iterator[
         offset = getattr(error, "lineno", None) or _template_line(error.__traceback__)
         line = template.line and template.line + offset - 1
         reason = "it calls itself without end" if isinstance(error, RecursionError) else error
-        raise ProjectError(f"The template failed: {reason}.", template.path, line) from None
+        message = f"The template failed: {str(reason).rstrip('.')}."
+        raise ProjectError(message, template.path, line) from None
     finally:
         _rendering.reset(token)
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, Field, PositiveInt, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, PositiveInt, model_validator
 
 from oxy_nb.config.section import Document, Section, Strings
 from oxy_nb.config.yaml_source import parse_yaml
 
 TEST_SUFFIX = ".test.yml"
 _QUESTION = AliasChoices("prompt", "question", "task_description")
+# YAML reads the answer `true` as no text.
+_Answer = Annotated[str, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
 
 
 class Metric(Section):
@@ -46,7 +48,7 @@ class Record(Document):
     """One entry of a custom test's dataset."""
 
     query: str
-    response: str
+    response: _Answer
     relevant_contexts: Strings = Field(default_factory=list)
 
 
@@ -55,7 +57,7 @@ class Case(Document):
 
     name: str | None = None
     question: str = Field(validation_alias=_QUESTION)
-    expected: str | None = None
+    expected: _Answer | None = None
     # A path, or `none` for a question on which the router must abstain.
     expected_route: str | None = None
     expected_sql: str | None = None

@@ -13,7 +13,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
-from pydantic import ConfigDict, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from oxy_nb.config.defaults import Defaults
 from oxy_nb.config.periods import Period, parse_period
@@ -37,6 +37,10 @@ _EXPECTED = {
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # Keywords that `resolve_variables` checks without the slow import of jsonschema.
 _PLAIN_KEYWORDS = {"format", "title", "examples"}
+# A shorthand that names a schema, and so is no default.
+_BORROWED = re.compile(
+    r"""\s*\{\{\s*(?:dimensions(?:\.|\[["'])(?P<dimension>[^"'\s}]+)|models[.\[])[^}]*\}\}\s*"""
+)
 
 
 class Variable(Section):
@@ -49,12 +53,16 @@ class Variable(Section):
     default: Any = None
     enum: list[Any] | None = None
     values_from: str | None = None
+    # The entry of `semantics.yml` that declares it.
+    dimension: str | None = Field(None, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, source: Any) -> Any:
         if isinstance(source, dict | Variable):
             return source
+        if isinstance(source, str) and (borrowed := _BORROWED.fullmatch(source)):
+            return borrowed.groupdict()
         return {"default": source, "type": "string" if isinstance(source, str) else None}
 
     @field_validator("type")
@@ -232,6 +240,16 @@ _CONVERTERS: dict[str, Callable[[Any, Variable, Defaults], Any]] = {
     "object": _object,
     "string": _string,
 }
+
+
+def without_undeclared(
+    declared: Mapping[str, Variable], passed: Mapping[str, Any], warn: Callable[[str], None]
+) -> dict[str, Any]:
+    """What one file passes to another, less the stale names that Oxy drops."""
+    stale = [name for name in passed if declared and name not in declared]
+    for name in stale:
+        warn(f"has no variable `{name}`, so it is dropped.{did_you_mean(name, declared)}")
+    return {name: value for name, value in passed.items() if name not in stale}
 
 
 def resolve_variables(

@@ -91,8 +91,10 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> Any:
         advice = ""
         if re.match(r" *\t", culprit):
             advice = " Indent with spaces, not tabs."
-        elif re.match(r"\s*\xa0", culprit):
-            advice = " Indent with plain spaces, not no-break spaces."
+        elif re.search(r"(^ *|:)\xa0", text, re.MULTILINE):
+            advice = " Use plain spaces, not no-break spaces."
+        elif culprit.count(": ") > 1 and "mapping values" in str(error.problem):
+            advice = " Put quotes around a value that holds a colon."
         elif "{{" in culprit:
             advice = " Put quotes around a value that holds {{ }}."
         message = f"This is not valid YAML: {error.problem}.{advice}"

@@ -119,3 +119,31 @@ def test_the_environment_wins_over_dotenv_and_keys_are_hidden(write, files, monk
     assert files.secrets.redact("a from-file from%2Fenv") == "a *** ***"
     with pytest.raises(OxyError, match="needs the variable THREE"):
         files.secrets.require("THREE", "It")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("defaults:\n  database:\xa0shop\n  agent: a", "not no-break spaces"),
+        ("defaults:\n  agent: Q: what", "holds a colon"),
+        ("defaults: {today: 31.03.2024}", "written as 2024-03-31"),
+    ],
+)
+def test_a_slip_in_typing_is_told_with_its_fix(write, files, text, advice):
+    write({"config.yml": text})
+    with pytest.raises(OxyError, match=advice):
+        files.config  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    ("block", "questions"),
+    [
+        ("Sales. It answers:\n- what sold?\n- How much?\n", ["what sold?", "How much?"]),
+        ("What sold?\nHow much sold?", ["What sold?", "How much sold?"]),
+        ("What sold best in\nSpain last year?", []),
+        ("What sold?\n", []),
+    ],
+)
+def test_each_whole_question_in_a_block_is_an_example(write, files, block, questions):
+    write({"q.sql": f"/*\n{dump_yaml({'oxy': {'embed': block}})}*/\nselect 1"})
+    assert files.query("q.sql").header.examples == [block, *questions]

@@ -13,6 +13,9 @@ from oxy_nb.config.templates import Template, clock, render
     [
         ("{{ [true, none, 'a\\n'] }} {{ {'k': 1} }}", '[true, none, "a\\n"] {"k": 1}'),
         ("{{ \"it's\" | sqlquote }} {{ {'a': '<'} | tojson }}", "'it''s' {\"a\": \"<\"}"),
+        ("{{ 'a,b' | split(',') }} {{ 'a\\nb' | lines | last }}", '["a", "b"] b'),
+        ("{{ [1] | zip([2]) }} {{ 0 | bool }}", "[[1, 2]] false"),
+        ("{{ 'ab' is startingwith 'a' }} {{ 'ab' is endingwith 'a' }}", "true false"),
         ("{{ m.items }} {{ 'x' if false }}\n", "1 "),
         ("{{ now(fmt='%Y-%m-%d') }}", "2024-02-29"),
     ],
