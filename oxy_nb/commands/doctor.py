@@ -27,6 +27,7 @@ from oxy_nb.events import Progress, progress_only
 from oxy_nb.project import Listener, Project
 from oxy_nb.run import Call, Run
 from oxy_nb.workflow.runner import opening_scope, typed, walk
+from oxy_nb.workflow.tasks.execute_sql import SQLTask, names_in_sql
 from oxy_nb.workflow.tasks.task import is_fixed
 
 _SAMPLES = {"integer": 1, "number": 1, "boolean": True, "date": "today", "period": "this month"}
@@ -153,7 +154,7 @@ class _Examination:
         # Without a header it is a task's template or a hint, and has no database of its own.
         if not header.model_fields_set:
             return
-        if undeclared := names_in(template) - header.variables.keys() - {"now"}:
+        if undeclared := names_in_sql(template) - header.variables.keys() - {"now"}:
             names = ", ".join(sorted(undeclared))
             self.run.warn(f"{self.path}: It runs only if a caller supplies {names}.")
             return
@@ -173,7 +174,8 @@ class _Examination:
             with self.attempt(entry.line()):
                 task = typed(entry)
                 local = getattr(task, "variables", ())
-                for name in sorted(frozenset().union(*map(names_in, task.templates())) - known):
+                names = names_in_sql if isinstance(task, SQLTask) else names_in
+                for name in sorted(frozenset().union(*map(names, task.templates())) - known):
                     if name not in local:
                         message = f"`{name}` is no variable or task.{did_you_mean(name, known)}"
                         self.run.warn(entry.located(message))

@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,13 +28,16 @@ class Cache(Section):
     enabled: bool = False
     path: str | None = None
 
-    def file(self, scope: Scope, is_agent: bool) -> CacheFile | None:
+    def file(self, scope: Scope, question: Callable[[Scope], str] | None) -> CacheFile | None:
+        """`question` renders the prompt, if the task is an agent's."""
         if not self.enabled or not scope.run.recording:
             return None
         if self.path is None:
             raise self.error("An enabled `cache` needs a `path`.")
         path = scope.path(self.template("path", self.path))
-        return (SQLFile if is_agent and path.endswith(".sql") else CacheFile)(path, scope)
+        if question and path.endswith(".sql"):
+            return SQLFile(path, scope, question(scope))
+        return CacheFile(path, scope)
 
 
 @dataclass(frozen=True)
@@ -91,18 +95,35 @@ class CacheFile:
         write_target(self.scope.resources.files, path, text)
 
 
+@dataclass(frozen=True)
 class SQLFile(CacheFile):
     """A sidecar holds the hash of what we wrote, so that a person's edit is never overwritten."""
+
+    question: str
+
+    @property
+    def _sidecar(self) -> str:
+        return f"{self.path}.oxy_nb.json"
+
+    @property
+    def _purpose(self) -> dict[str, Any]:
+        return {"inputs": dict(self.scope.inputs), "question": _hash(self.question)}
 
     def load(self) -> Outcome | None:
         if not self._exists(self.path):
             return None
         sql = self.scope.resources.files.read(self.path).strip()
-        return Outcome(AgentText(sql, sql), Answer(sql=sql))
+        stored = self._stored(self._sidecar) or {}
+        # Only variables that change the question call for another query.
+        if all(stored.get(key, now) != now for key, now in self._purpose.items()):
+            return None
+        text, score = AgentText(sql, sql), stored.get("score")
+        return Outcome(text if score is None else {"value": text, "score": score}, Answer(sql=sql))
 
     def save(self, outcome: Outcome) -> None:
-        files, sidecar = self.scope.resources.files, f"{self.path}.oxy_nb.json"
-        if not (sql := getattr(outcome.value, "sql", outcome.answer.sql)):
+        files, sidecar = self.scope.resources.files, self._sidecar
+        agreed = outcome.value if isinstance(outcome.value, dict) else {"value": outcome.value}
+        if not (sql := agreed["value"].sql):
             self.scope.run.warn(f"`{self.scope.task}` wrote no SQL to keep in {self.path}.")
         elif self._exists(self.path) and (self._stored(sidecar) or {}).get("hash") != _hash(
             files.read(self.path)
@@ -110,7 +131,7 @@ class SQLFile(CacheFile):
             self._leave("has been edited")
         else:
             write_target(files, self.path, sql + "\n")
-            self._store(sidecar, hash=_hash(sql))
+            self._store(sidecar, hash=_hash(sql), score=agreed.get("score"), **self._purpose)
 
 
 def _hash(sql: str) -> str:

@@ -129,7 +129,7 @@ def _run_task(entry: TaskEntry, scope: Scope) -> Outcome:
 
 def _perform(task: Task, scope: Scope) -> tuple[Outcome, str | None]:
     """The task's outcome, and its age if it came from the cache."""
-    cache = task.cache.file(scope, isinstance(task, AgentTask))
+    cache = task.cache.file(scope, task.question if isinstance(task, AgentTask) else None)
     if cache and not scope.run.fresh and (outcome := cache.load()):
         age = cache.age()
         scope.run.warn(f"`{scope.task}` was cached {age} ago in {cache.path}; --fresh runs it.")

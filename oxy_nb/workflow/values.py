@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -29,6 +31,28 @@ class AgentText(str):
         return answer
 
 
+def _also_as_text(compare: Callable[[str, str], bool]) -> Any:
+    def method(self: date, other: Any) -> Any:
+        if isinstance(other, str):
+            return compare(self.isoformat(), other)
+        return getattr(date, f"__{compare.__name__}__")(self, other)
+
+    return method
+
+
+class _Day(date):
+    """A date that can also be sliced and compared as the text that it prints as."""
+
+    __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(
+        _also_as_text,
+        (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge),
+    )
+    __hash__ = date.__hash__
+
+    def __getitem__(self, part: slice) -> str:
+        return self.isoformat()[part]
+
+
 class TableValue:
     """`t.column` is a list, a loop gives rows, and printing gives a Markdown table.
 
@@ -48,7 +72,10 @@ class TableValue:
         if isinstance(key, int):
             return {name: self[name][key] for name in self._df.columns}
         if key not in self._columns:
-            self._columns[key] = cells(self._df[key])
+            self._columns[key] = [
+                _Day(cell.year, cell.month, cell.day) if type(cell) is date else cell
+                for cell in cells(self._df[key])
+            ]
         return self._columns[key]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

@@ -102,3 +102,36 @@ def test_an_export_stays_in_bounds(flow, root, path, kind):
         flow(TOTAL + f"    export: {{path: '{path}', format: csv}}", kind=kind)
     assert {p: p.read_bytes() for p in before} == before
     assert not (root / "../t.csv").exists() and not (root / ".env").exists()
+
+
+def cached_agent(prompt, extra=""):
+    return f"""
+    variables: {{kind: road}}
+    tasks:
+      - name: a
+        type: agent
+        agent_ref: a.agent.yml
+        prompt: "{prompt}"
+        cache: {{enabled: true, path: a.sql}}
+        {extra}
+      - {{name: t, type: execute_sql, database: db, sql_query: "{{{{ a }}}}"}}
+    """
+
+
+def test_cached_sql_is_not_used_for_the_question_of_other_variables(flow, model):
+    model.queries("select 1 as n").says("One.").queries("select 2 as n").says("Two.")
+    flow(cached_agent("Count {{ kind }}"))
+    assert flow(kind="gravel").df.n[0] == 2
+    assert flow(kind="gravel").steps[0].output.startswith("cached")
+
+
+def test_cached_sql_outlasts_variables_that_its_question_ignores(flow, model):
+    model.queries("select 1 as n").says("One.")
+    flow(cached_agent("Count"))
+    assert flow(kind="gravel").steps[0].output.startswith("cached")
+
+
+def test_cached_sql_of_a_consistency_run_keeps_its_shape(flow, model):
+    model.queries("select 1 as n").says("One.").queries("select 1 as n").says("One.")
+    flow(cached_agent("Count", "consistency_run: 2").replace("{{ a }}", "{{ a.value }}"))
+    assert flow().outputs["a"] == {"value": "select 1 as n", "score": 1}

@@ -146,7 +146,7 @@ def test_a_failure_names_its_task_and_keeps_the_earlier_outputs(flow):
     type: loop_sequential
     values: [sold, nothing]
     tasks:
-      - {name: bad, type: execute_sql, database: db, sql_query: "select {{ value }} from sales"}
+      - {name: bad, type: execute_sql, database: db, sql_query: "select s.{{value}} from sales s"}
 """
     events = []
     with pytest.raises(OxyError, match=r"w\.workflow\.yml:12: Task `each\[1\]\.bad` failed") as e:

@@ -82,7 +82,8 @@ def build(config: RetrievalToolConfig, agent: AgentFile, resources: Resources, r
 
 def check(config: RetrievalToolConfig, context: ToolContext) -> None:
     _passages(config, context.resources, context.run)
-    if config.key_var and not config.api_key and config.embedding.embed_model != OXY_EMBED_MODEL:
+    has_stand_in = config.embedding.embed_model == OXY_EMBED_MODEL and not config.api_url
+    if config.key_var and not config.api_key and not has_stand_in:
         context.resources.files.secrets.require(config.key_var, f"The tool `{config.name}`")
 
 

@@ -9,7 +9,7 @@ from oxy_nb.agent.excerpt import for_model
 from oxy_nb.agent.tools.delegation import delegate, referenced
 from oxy_nb.agent.tools.tool import Tool, ToolContext, ToolOutput, text_parameter
 from oxy_nb.config.tools import AgentToolConfig
-from oxy_nb.config.variables import Variable
+from oxy_nb.config.variables import Variable, without_undeclared
 from oxy_nb.errors import ToolError
 from oxy_nb.llm.messages import ToolSpec
 from oxy_nb.run import Call, Run
@@ -20,7 +20,12 @@ def agent_tool(config: AgentToolConfig, context: ToolContext) -> list[Tool]:
     path = referenced(config, "agent_ref", "agent", context)
     description = config.description or files.agent(path).description or f"Ask {config.name}."
     declared = {name: Variable.model_validate(v) for name, v in config.variables.items()}
-    variables = {name: v.default for name, v in declared.items() if v.default is not None}
+    defaults = {name: v.default for name, v in declared.items() if v.default is not None}
+    variables = defaults and without_undeclared(
+        getattr(files.agent(path), "variables", {}),
+        defaults,
+        lambda problem: context.run.warn(config.located(f"{path} {problem}", "variables")),
+    )
 
     def call(arguments: Mapping[str, Any], run: Run) -> ToolOutput:
         if not (prompt := arguments["prompt"].strip()):

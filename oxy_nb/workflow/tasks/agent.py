@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from oxy_nb.config.section import Template
+from oxy_nb.config.variables import without_undeclared
 from oxy_nb.results import Answer
 from oxy_nb.run import Call
 from oxy_nb.workflow.judge import Judge, submission
@@ -43,11 +44,13 @@ class AgentTask(Task):
                 "value reach a model. Use a `formatter`, or let the agent write the query.",
                 "prompt",
             )
-        call = Call(
-            scope.path(self.template("agent_ref", self.agent_ref)),
-            scope.render(self.template("prompt", self.prompt)),
+        path = scope.path(self.template("agent_ref", self.agent_ref))
+        variables = self.variables and without_undeclared(
+            getattr(scope.resources.files.agent(path), "variables", {}),
             {name: self._variable(value, scope) for name, value in self.variables.items()},
+            lambda problem: scope.run.warn(self.located(f"{path} {problem}", "variables")),
         )
+        call = Call(path, self.question(scope), variables)
         if self.consistency_run == 1:
             answer = scope.run.call(call)
             return Outcome(
@@ -56,6 +59,9 @@ class AgentTask(Task):
         answer, score = self._most_agreed(call, scope)
         value = {"value": _text(answer), "score": score}
         return Outcome(value, replace(answer, question=call.question), _is_table(answer))
+
+    def question(self, scope: Scope) -> str:
+        return scope.render(self.template("prompt", self.prompt))
 
     def _variable(self, value: Any, scope: Scope) -> Any:
         if not isinstance(value, str):

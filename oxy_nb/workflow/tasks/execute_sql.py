@@ -9,10 +9,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from oxy_nb.config.queries import QueryFile, QueryHeader
 from oxy_nb.config.section import Template
 from oxy_nb.config.templates import names_in
 from oxy_nb.config.variables import resolve_variables
 from oxy_nb.data.binding import Authored, marked
+from oxy_nb.errors import ProjectError
 from oxy_nb.workflow.scope import Outcome, Scope
 from oxy_nb.workflow.tasks.task import Task, is_fixed
 from oxy_nb.workflow.values import AgentText
@@ -83,7 +85,7 @@ class SQLTask(Task):
             text = _DEFERRED.sub(r"\2", source.text) if self.variables else source.text
             return replace(source, text=text), names
         files = scope.resources.files
-        query = files.query(scope.path(source))
+        query = _read(scope.path(source), scope)
         scope.run.warn(*query.header.warnings)
         if declared := query.header.variables:
             supplied = {name: names[name] for name in declared if name in names}
@@ -96,10 +98,32 @@ class SQLTask(Task):
         files.config.database(self.database)
         templates = self.templates()
         if self.sql_file and is_fixed(self.sql_file):
-            query = files.query(files.relative(self.sql_file))
+            query = _read(files.relative(self.sql_file), scope)
             templates.append(Template(query.sql, query.file, query.first_line))
-        needed = frozenset().union(*map(names_in, templates))
+        needed = frozenset().union(*map(names_in_sql, templates))
         needed -= self.variables.keys() - frozenset().union(*map(names_in, self.templates()[1:]))
         # SQL that is made from an earlier task's output is known only in a run.
         if needed <= scope.names.keys():
             scope.resources.databases.validate(self._sql(scope), self.database, scope.run)
+
+
+def names_in_sql(template: Template) -> frozenset[str]:
+    """SQL's own braces, as in `'{{1,2},{3,4}}'`, are no Jinja. Binding reports a real fault."""
+    try:
+        return names_in(template)
+    except ProjectError:
+        return frozenset()
+
+
+def _read(path: str, scope: Scope) -> QueryFile:
+    """A task names its own database, so as in Oxy a header that is not YAML is only a comment."""
+    files = scope.resources.files
+    text = files.read(path)
+    try:
+        return files.query(path)
+    except ProjectError as error:
+        # Declared variables limit what may be passed, and must not be lost.
+        if re.search(r"^[\s*]*variables\s*:", text, re.MULTILINE):
+            raise
+        scope.run.warn(f"{error} The header is ignored.")
+        return QueryFile(path, QueryHeader(), text, 1)

@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from oxy_nb.config.section import Template, did_you_mean
+from oxy_nb.config.section import Template
 from oxy_nb.config.templates import evaluate
+from oxy_nb.config.variables import without_undeclared
 from oxy_nb.data.binding import Authored
 from oxy_nb.run import Call
 from oxy_nb.workflow.scope import Outcome, Scope
@@ -36,11 +37,11 @@ class WorkflowTask(Task):
                 if scope.reads_data(template):
                     from_data.add(name)
         path = scope.path(self.template("src", self.src))
-        if declared := scope.resources.files.workflow(path).variables:
-            for name in sorted(values.keys() - declared.keys()):
-                message = f"{path} has no variable `{name}`, so it is dropped."
-                scope.run.warn(self.located(message + did_you_mean(name, declared), "variables"))
-                del values[name]
+        values = without_undeclared(
+            scope.resources.files.workflow(path).variables,
+            values,
+            lambda problem: scope.run.warn(self.located(f"{path} {problem}", "variables")),
+        )
         child = scope.run.call(Call(path, variables=values, from_data=frozenset(from_data)))
         value = child.outputs | child.variables
         return Outcome(value, child, bool(from_data) or child.df is not None)
