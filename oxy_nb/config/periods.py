@@ -171,7 +171,8 @@ _FORMS: list[tuple[str, Reader]] = [
     (rf"(?:this )?{_UNIT}(?:[- ]to[- ]date| so far)", _to_date),
     (r"(?P<unit>[wmqy])td", _to_date),
     # Some mean the calendar's last month by this, and some the month up to today.
-    (rf"(?:(?<=\bin the )|(?<=over the )|(?<=within the ))last {_UNIT}", lambda *_: None),
+    (r"(?<=\bthe )last (?:day|week|month|year)", lambda *_: None),
+    (r"(?:(?<=\bin the )|(?<=over the )|(?<=within the ))last quarter", lambda *_: None),
     (rf"(?P<which>last|previous|prior|past|trailing|next) {_UNIT}", _several),
     (rf"(?P<which>last|previous|prior|past|trailing|next) {_COUNT} {_UNIT}s?", _several),
     (rf"(?:this|current) {_UNIT}", lambda found, calendar: calendar.unit(found["unit"])),
@@ -188,7 +189,9 @@ _FORMS: list[tuple[str, Reader]] = [
 
 @cache
 def _patterns() -> list[tuple[re.Pattern[str], Reader]]:
-    return [(re.compile(rf"(?<![\w$€£#]){form}(?![\w%]|[.,:]\d)"), read) for form, read in _FORMS]
+    # Neither half of "2023/24" is a period of its own.
+    before, after = r"(?<![\w$€£#])(?<!\d[.,:/])", r"(?![\w%]|[.,:/]\d)"
+    return [(re.compile(before + form + after), read) for form, read in _FORMS]
 
 
 @dataclass(frozen=True)

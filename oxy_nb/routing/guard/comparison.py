@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,8 +10,10 @@ from itertools import groupby
 from oxy_nb.routing.guard import english
 from oxy_nb.routing.guard.english import Mark
 from oxy_nb.routing.guard.implied import is_implied, unexcused
+from oxy_nb.routing.guard.paraphrases import paraphrased, with_least_count
 from oxy_nb.routing.guard.query_shape import shape_of
 from oxy_nb.routing.guard.reading import Claim, Reading, read
+from oxy_nb.routing.guard.roles import swapped_roles
 from oxy_nb.routing.guard.terms import Word
 from oxy_nb.routing.guard.tokens import Token, Tokens
 
@@ -43,6 +46,19 @@ def wording(tokens: Tokens) -> list[tuple[str, bool]]:
 
 
 def compare(question: Tokens, example: Tokens, sql: str | None) -> Difference:
+    difference = _differ(question, example, sql)
+    if not difference:
+        return difference
+    asked, known = paraphrased(question), paraphrased(example)
+    if any(token.key == "than" for token in asked + known) and (n := shape_of(sql).least_count):
+        asked, known = with_least_count(asked, n), with_least_count(known, n)
+    # The words that are shown are always those that were typed.
+    if (asked, known) == (question, example) or _differ(asked, known, sql):
+        return difference
+    return Difference()
+
+
+def _differ(question: Tokens, example: Tokens, sql: str | None) -> Difference:
     if wording(question) == wording(example):
         return Difference()
     question, example = _quoted_alike(question, example), _quoted_alike(example, question)
@@ -55,6 +71,8 @@ def compare(question: Tokens, example: Tokens, sql: str | None) -> Difference:
         return difference
     if listing := _wants_rows(question, example, sql) + _wants_rows(example, question, None):
         return Difference(misplaced=listing)
+    if moved := (*swapped_roles(question, example), *_wants_groups(asked, known, sql)):
+        return Difference(misplaced=moved)
     if not asked.words or not english.is_english(
         {t.key for t in question + example if t.kind == "word"}
     ):
@@ -70,6 +88,21 @@ def _wants_rows(one: Tokens, other: Tokens, sql: str | None) -> tuple[str, ...]:
         return ()
     shape = shape_of(sql)
     return words if read(other).has(Mark.SUM) or (shape.aggregates and not shape.grouped) else ()
+
+
+def _wants_groups(asked: Reading, known: Reading, sql: str | None) -> list[str]:
+    """ "Revenue by customer" is not answered by a "revenue per customer" that is one number."""
+    ours, theirs = (
+        {claim.text.lower() or "by" for claim in side.claims if claim.mark is Mark.BY}
+        for side in (asked, known)
+    )
+    if theirs == {"per"} and ours - theirs:
+        shape = shape_of(sql)
+        return sorted(ours - theirs) if shape.aggregates and not shape.grouped else []
+    # Nor "the top stores for each product" by one list of "the top stores by products".
+    if theirs == {"by"} and known.has(Mark.TOP, Mark.BOTTOM) and "limit" in (sql or "").lower():
+        return sorted(text for text in ours if re.search("per|each|every", text))
+    return []
 
 
 def _quotations(tokens: Tokens) -> list[list[Token]]:
@@ -222,9 +255,16 @@ def _other_number(one: Reading, other: Reading) -> Iterator[str]:
         len({c.mark for c in side.claims} & _NESTING) > 1 and not side.nesting
         for side in (one, other)
     )
-    if several or not one.has(*english.SUPERLATIVES):
+    # "First and last name" ranks nothing.
+    ordinals = () if english.NAME in one.words else ("first", "last")
+    ranked = [
+        phrase
+        for phrase in one.phrases
+        if any(w.key in ordinals or english.is_superlative(w.text.lower()) for w in phrase.words)
+    ]
+    if several or not (ranked or one.has(*english.SUPERLATIVES)):
         return
-    ranked = [c.phrase for c in one.claims if c.mark in english.SUPERLATIVES and c.phrase.words]
+    ranked += [c.phrase for c in one.claims if c.mark in english.SUPERLATIVES and c.phrase.words]
     for phrase in ranked + [group.phrases[-1] for group in one.subjects]:
         head, counted = phrase.head, any(word.number for word in phrase.words)
         forms = {t.plural for t in other.terms if isinstance(t, Word) and t.key == head.key}

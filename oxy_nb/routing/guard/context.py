@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
+from oxy_nb.routing.guard import english
 from oxy_nb.run import Turn
 
 _FOLLOW_UP = re.compile(
@@ -78,12 +79,19 @@ def sets_condition(question: str) -> bool:
     return bool(_LASTING.search(question) or _INSTRUCTION.search(question))
 
 
+def _may_instruct(turn: Turn) -> bool:
+    """In a language that we cannot read, a remark that ran no query may be an instruction."""
+    if turn.sql or re.search("[?？؟]", turn.question):
+        return False
+    return english.is_foreign(set(re.findall(r"[^\W\d_]+", turn.question.lower())))
+
+
 def needs_context(question: str, history: Sequence[Turn], frames: Collection[str]) -> str | None:
     """Why only an agent can take this question; `None` if it stands alone."""
     if frames:
         return f"The question comes with data ({', '.join(frames)}) that only an agent can see."
     for turn in history:
-        if sets_condition(turn.question):
+        if sets_condition(turn.question) or _may_instruct(turn):
             return f'An earlier turn sets a condition: "{turn.question[:120]}".'
     if history and (words := points_back(question)):
         return f'The question follows up on an earlier one ("{words}").'

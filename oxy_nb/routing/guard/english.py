@@ -132,9 +132,9 @@ _MEANINGS: dict[Meaning, str] = {
     (Mark.OVER,): ">|over|above|exceeding|more than|greater than|higher than|larger than"
     "|bigger than",
     (Mark.UNDER,): "<|under|below|less than|fewer than|lower than|smaller than",
-    (Mark.AT_LEAST,): ">=|≥|at least|no less than|not less than|no fewer than"
+    (Mark.AT_LEAST,): ">=|= >|> =|≥|at least|no less than|not less than|no fewer than"
     "|greater than or equal to",
-    (Mark.AT_MOST,): "<=|≤|at most|no more than|not more than|less than or equal to",
+    (Mark.AT_MOST,): "<=|= <|< =|≤|at most|no more than|not more than|less than or equal to",
     (Mark.THAN,): "than",
     (Mark.FROM,): "from",
     (Mark.TO,): "to",
@@ -206,6 +206,9 @@ ENDS = frozenset({"end", "to", "until", "stop"})
 DIRECTIONS = (
     STARTS | ENDS | {"origin", "source", "destination", "dest", "target", "ship", "shipping"}
 )
+BEING = _words("is are was were be been being 're")
+DOING = _words("who that which has have had 've do does did")
+NEGATIONS = _words("not n't no never without")
 NAMING = frozenset({"named", "called", "titled"})
 HOLDING = frozenset({"contain", "contains", "containing", "include", "includes"})
 EARNING = frozenset({"make", "earn", "generate", "get"})
@@ -218,7 +221,7 @@ _ENGLISH = FUNCTION_WORDS.union(GRAINS, RELATIVE, SUMMED, _words("what how show 
 _FOREIGN = _words(
     "de la el los las del con sin por para y o e em com le les des du un une et ou par pour avec "
     "sans il di che da der die das den dem ein eine und oder mit ohne nach pro von im zu het een "
-    "van en op voor og af av och med fra til z w na po dla"
+    "van en op voor og af av och med fra til z w na po dla solo seulement nur ab alleen"
 )
 
 _PAST = {"sold": "sell", "bought": "buy", "paid": "pay", "made": "make", "spent": "spend"}
@@ -227,6 +230,7 @@ _PLURALS = {"people": "person", "children": "child", "men": "man", "women": "wom
 _SAME = {"%": "percent", "percentage": "percent", "info": "information"}
 _SAME |= {"frequent": "common", "kind": "type", "kinds": "type", "identifier": "id"}
 _INFLECTION = re.compile(r"(?:e?s|.?ed|e|d|y|ies)$")
+_NO_SUPERLATIVE = re.compile(r"^.{0,2}est$|(?:quest|interest|forest|harvest|contest|invest|west)$")
 _NO_PLURAL = re.compile(r"(?:ss|us|is|^news|^.{1,2})$")
 
 
@@ -237,8 +241,19 @@ def is_english(words: Set[str]) -> bool:
     return plain and not _SHARED.isdisjoint(words)
 
 
+def is_foreign(words: Set[str]) -> bool:
+    """Some texts, such as "invoice 17", are neither this nor `is_english`."""
+    signs = not _FOREIGN.isdisjoint(words) or not all(word.isascii() for word in words)
+    return signs and not is_english(words)
+
+
 def is_plural(word: str) -> bool:
     return word in _PLURALS or (word.endswith("s") and not _NO_PLURAL.search(word))
+
+
+def is_superlative(word: str) -> bool:
+    """Of an adjective that names its own measure: "longest", "latest"."""
+    return word.endswith("est") and not _NO_SUPERLATIVE.search(word)
 
 
 def is_past(word: str) -> bool:

@@ -16,6 +16,8 @@ _EACH = ("for each", "of each", "for every", "for each of the")
 def is_implied(word: Word, reading: Reading, shape: Shape, *, in_question: bool) -> bool:
     if word.value:
         return False
+    if word.key in english.IDENTIFIERS and _identifies_group(word, reading):
+        return shape.grouped and word.key in shape.outputs
     if word.key in english.IDENTIFIERS and _identifies_subject(word, reading):
         return word.key in shape.outputs or (word.key == english.NAME and not in_question)
     if _labels_a_value(word, reading, shape, in_question):
@@ -32,6 +34,19 @@ def _identifies_subject(word: Word, reading: Reading) -> bool:
         return False
     named = [group for group in reading.groups if word.key in group.nouns]
     return all(group in subjects and group.first.head.key == word.key for group in named)
+
+
+def _identifies_group(word: Word, reading: Reading) -> bool:
+    """ "The store ids and the number of orders for each" has a row for each store in any case."""
+    grouped = {key for claim in reading.claims if claim.mark is Mark.BY for key in claim.about}
+    named = [group for group in reading.groups if word.key in group.nouns]
+    return all(
+        (group in reading.subjects or group.nouns <= grouped)
+        and group.first.head.key == word.key
+        and not group.first.marks
+        and {word.key} < group.nouns <= grouped | {word.key}
+        for group in named
+    )
 
 
 def _labels_a_value(word: Word, reading: Reading, shape: Shape, in_question: bool) -> bool:

@@ -31,6 +31,8 @@ class Shape:
     grouped: bool = False
     distinct_rows: bool = False
     descending: bool = False
+    # The count that a group must reach, if that is its only comparison of sizes.
+    least_count: int | None = None
     outputs: frozenset[str] = frozenset()
     # The words of its table's name, if it reads only one.
     only_table: frozenset[str] = frozenset()
@@ -66,6 +68,7 @@ def shape_of(sql: str | None) -> Shape:
         grouped=grouped and not merged,
         distinct_rows=grouped or bool(query.args.get("distinct")),
         descending=any(order.args.get("desc") for order in query.find_all(exp.Ordered)),
+        least_count=_least_count(query),
         outputs=frozenset(word for column in query.selects for word in _words(column.output_name)),
         only_table=frozenset(_words(only)),
         owners=_owners(query, tables, only),
@@ -75,6 +78,15 @@ def shape_of(sql: str | None) -> Shape:
 
 def _words(name: str) -> list[str]:
     return [base(word) for word in name_words(name)]
+
+
+def _least_count(query: exp.Query) -> int | None:
+    from sqlglot import exp
+
+    tests = list(query.find_all(exp.GT, exp.GTE))
+    if len(tests) != 1 or not (isinstance(tests[0].left, exp.Count) and tests[0].right.is_int):
+        return None
+    return int(tests[0].right.to_py()) + isinstance(tests[0], exp.GT)
 
 
 def _owners(query: exp.Query, tables: dict[str, str], only: str) -> frozenset[tuple[str, str]]:

@@ -235,6 +235,18 @@ class _Reader:
         # "The phone number of", "different from", "orders down by".
         if key in ("number", "numbers"):
             return isinstance(last, Word) and not last.verb
+        # "All but Spain" and "!Spain" leave it out.
+        if key == "but":
+            return after not in english.NEGATIONS | english.BEING | english.DOING | {"with"}
+        if key == "!" and after is not None:
+            following = self.tokens[self.at + 1]
+            return following.kind != "symbol" and following.start == self.tokens[self.at].end
+        # "Were ever active" takes in those that no longer are.
+        if key == "ever":
+            return self._key(-1) in english.BEING or after in english.BEING
+        # "Is Kim a manager?" wants a yes or a no.
+        if self.at == 0 and key in english.BEING:
+            return after != "there"
         if key == "down":
             return "break" not in self.keys
         return key == "different" and after in ("from", "to", "than")

@@ -21,6 +21,7 @@ from oxy_nb.routing.guard.tokens import Tokens, plain_keys, tokenize
 StoredValues = Callable[[str], Sequence[Any]]
 
 _MAX_VALUE_WORDS = 20
+_EQUALS = re.compile(r"(?:\b(?:is|are|was|were|equals|equal to)|=)\s*$")
 _SHORT_WORDS = frozenset({"i", "me", "my", "us", "it", "as", "so", "if", "am", "show", "list"})
 
 
@@ -70,9 +71,12 @@ def _number(digits: str) -> int | float:
 
 def _periods(text: str, defaults: Defaults) -> Iterator[Mention]:
     for found in find_periods(text, defaults):
+        before = text[: found.start].lower()
+        # "The cost is 2000" names an amount.
+        if text[found.start : found.end].isdigit() and _EQUALS.search(before):
+            continue
         yield Mention(found.start, found.end, found.period)
         # "Over the last 30 days" compares nothing, and "from last week" has an end.
-        before = text[: found.start].lower()
         for lead in ("over the ", "within the ", "from the ", "from "):
             if before.endswith(lead) and text[found.start :].lower().startswith(
                 ("last", "past", "yest")
