@@ -45,7 +45,10 @@ def thaw_dates(question: str, tree: exp.Expr, defaults: Defaults) -> Thawed:
     mentions = _outermost(find_periods(question, defaults))
     moving = [mention for mention in mentions if mention.relative]
     fixed = [literal for literal in tree.find_all(exp.Literal) if _is_date(literal, bool(moving))]
-    if not fixed or not (moving or _has_other_years(question, fixed)):
+    today = defaults.current_date()
+    fixed += [literal for literal in _ages(tree, today) if not any(literal is f for f in fixed)]
+    stale = _has_other_years(question, fixed) or _ends_today(fixed, mentions, today)
+    if not fixed or not (moving or stale):
         return Thawed(question)
     if len(mentions) == 1 and moving and (period := moving[0].period) and "{{" not in question:
         edits = list(_edits(fixed, period))
@@ -90,6 +93,20 @@ def _has_other_years(question: str, fixed: list[exp.Literal]) -> bool:
     return any(
         int(y) not in named for literal in fixed for y in re.findall(_YEAR, literal.name)[:1]
     )
+
+
+def _ages(tree: exp.Expr, today: date) -> list[exp.Literal]:
+    """This year's number in `2024 - birth_year`."""
+    starts = (difference.this for difference in tree.find_all(exp.Sub))
+    return [s for s in starts if isinstance(s, exp.Literal) and s.name == str(today.year)]
+
+
+def _ends_today(fixed: list[exp.Literal], mentions: list[PeriodMention], today: date) -> bool:
+    """ "2024 so far" names the year of its last day, and not the day."""
+    periods = [mention.period for mention in mentions if mention.period]
+    named = {day for period in periods for day in (period.start, period.last, period.end)}
+    days = {day for literal in fixed if (day := _day(literal))} - named
+    return any(abs((day - today).days) <= 1 for day in days)
 
 
 def _edits(fixed: list[exp.Literal], period: Period) -> Iterator[Edit]:

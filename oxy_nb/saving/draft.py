@@ -45,12 +45,14 @@ def draft_query(
     files, sql = resources.files, _single_query(answer)
     configured = any(database.name == answer.database for database in files.config.databases)
     database = answer.database if configured else None
-    tree = _parse(sql, resources.databases.get(database, Run()).sqlglot_dialect)
+    dialect = resources.databases.get(database, Run()).sqlglot_dialect
+    tree = _parse(sql, dialect)
     _refuse_frames(tree, answer)
     asked = " ".join((question or "").split()) or _own_question(answer, tree)
     if answer.earlier_questions and (words := points_back(asked)):
         raise ProjectError(f'This question leans on an earlier one ("{words}"). {_STANDALONE}')
     thawed = thaw_dates(asked, tree, files.defaults)
+    _refuse_looked_up(tree, answer, asked, dialect)
     text = f"{_header(database, thawed)}{_template(sql, thawed.edits)}\n"
     if files.secrets.redact(text) != text:
         raise ProjectError("The question or its SQL holds a key or password, so it is not saved.")
@@ -86,6 +88,35 @@ def _refuse_frames(tree: exp.Expr, answer: Answer) -> None:
             f"This SQL reads the frame `{used[0]}`, which exists only in this kernel. "
             "Put that data in one of the project's databases, ask again, and save that answer."
         )
+
+
+def _refuse_looked_up(tree: exp.Expr, answer: Answer, question: str, dialect: str) -> None:
+    """ "Orders of our best customer" must not be saved with the id of today's best."""
+    ran = [step.input for step in answer.steps if step.kind == "sql" and not step.error]
+    earlier = [_parse(sql, dialect) for sql in ran[:-1]]
+    if not any(map(_picks_a_value, earlier)):
+        return
+    known = {literal.name for query in earlier for literal in _compared(query)}
+    for literal in _compared(tree):
+        # A date is the question's own if it names the year.
+        named = _says(question, literal.name) or _says(question, literal.name.split("-")[0])
+        if literal.name not in known | {"0"} and not named:
+            raise ProjectError(
+                f"The SQL holds {literal.sql()}, which an earlier query may have looked up, so "
+                "the saved query would go stale. Ask for one query that does both, or give a "
+                "`question` that names the value."
+            )
+
+
+def _picks_a_value(query: exp.Expr) -> bool:
+    """Whether it finds a leader or a figure, and does not just show what a table holds."""
+    ranks = query.args.get("order") and query.args.get("limit")
+    return bool(ranks or any(not isinstance(f, exp.Count) for f in query.find_all(exp.AggFunc)))
+
+
+def _compared(query: exp.Expr) -> list[exp.Literal]:
+    literals = query.find_all(exp.Literal)
+    return [literal for literal in literals if literal.find_ancestor(exp.Predicate)]
 
 
 def _own_question(answer: Answer, tree: exp.Expr) -> str:

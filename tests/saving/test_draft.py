@@ -185,6 +185,8 @@ def test_last_week_becomes_a_period(project, answered, condition):
         ("total yesterday", "day = '2024-03-12'"),
         ("total in March", "day >= '2024-03-01' and day < '2024-04-01'"),
         ("total last week and this week", "day >= '2024-03-04' and day < '2024-03-11'"),
+        ("total in 2024 so far", "day >= '2024-01-01' and day <= '2024-03-13'"),
+        ("total of orders older than a year", "2024 - year(day) > 1"),
         ("recent total", "day >= '2024-03-01'"),
         ("Summe letzte Woche", "day >= '2024-03-04' and day < '2024-03-11'"),
     ],
@@ -201,6 +203,7 @@ def test_dates_that_would_go_stale_are_refused(project, answered, question, cond
         ("total in 2024", "day >= '2024-01-01' and day < '2025-01-01'"),
         ("total in February 2024", "year(day) = 2024 and month(day) = 2"),
         ("total last week", "day >= current_date - interval 7 day"),
+        ("total on 13 March 2024", "day = '2024-03-13'"),
         ("total of big orders", "amount > 2000"),
     ],
 )
@@ -229,6 +232,23 @@ def test_a_follow_up_needs_a_question_that_stands_alone(project, answered, earli
 def test_a_question_that_stands_alone_is_saved_from_any_turn(project, answered):
     project.save(answered("total amount", earlier_questions=["orders in Spain"]))
     assert value(project, "total amount") == 4321
+
+
+def test_a_value_that_an_earlier_query_picked_is_not_frozen(project, model):
+    model.queries("select country from orders order by amount desc limit 1")
+    model.queries(f"{TOTAL} where country = 'France'").says("It is 4300.")
+    answer = project.ask("total of our best country")
+    with pytest.raises(ProjectError, match="'France'.*go stale"):
+        project.save(answer)
+    project.save(answer, question="total in France")
+    assert value(project, "total in France") == 4300
+
+
+def test_a_spelling_that_was_looked_up_is_saved(project, model):
+    model.queries("select distinct country from orders")
+    model.queries(f"{TOTAL} where country = 'France'").says("It is 4300.")
+    project.save(project.ask("French total"))
+    assert value(project, "French total") == 4300
 
 
 def test_sql_without_a_question_needs_one(project):
