@@ -198,7 +198,17 @@ def test_sql_that_was_written_as_prose_is_kept_too(project, model, write):
     assert project.ask("Total?").usage.model_calls == 1
 
 
-@pytest.mark.parametrize(("since", "calls"), [("date '2025-03-01'", 2), ("current_date - 7", 0)])
+@pytest.mark.parametrize(
+    ("since", "calls"),
+    [
+        ("date '2025-03-01'", 2),
+        ("(month(current_date) = 2)", 2),
+        ("('February')", 2),
+        ("'01/03/2025'", 2),
+        ("current_date - 7", 0),
+        ("(month(current_date) = month(current_date) - 1)", 0),
+    ],
+)
 def test_a_date_from_another_day_is_asked_again(project, model, write, since, calls):
     write({"a.agent.yml": AGENT.replace("SQL.", "SQL. It is {{ now() }}.")})
     sql = f"{TOTAL} where {since} is not null"

@@ -15,6 +15,17 @@ _RELATIVE = re.compile(
     r"|since|so far|to date|[ymq]td)\b",
     re.IGNORECASE,
 )
+_CALENDAR_PART = re.compile(
+    r"""
+      (?:month|quarter|week|day|dow|%[mdW])(?:(?!\b(?:and|or|where|when)\b)[^=<>]){0,40}?
+        (?:=|\bin\s*\(|\bbetween)\s*'?(?P<number>\d\d?)(?![\w.-])
+    | '(?P<text>(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)
+        (?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?(?:[- ]\d+)?
+        |(?:mon|tues|wednes|thurs|fri|satur|sun)day|q[1-4](?:[- ]\d+)?
+        |(?:\d\d?[-/.]){1,2}20\d\d)'
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 # A bare number is taken for a year only this close to today's.
 YEARS_BACK = 10
 
@@ -44,6 +55,14 @@ def follows_the_day(literals: Iterable[Literal], given: str, question: str, toda
         if present or not named or match[0] in near:
             return True
     return False
+
+
+def follows_the_calendar(sql: str, question: str) -> bool:
+    """Whether "last month" became `month(day) = 5` or 'May', with no year to show it."""
+    return bool(_RELATIVE.search(question)) and any(
+        not re.search(rf"(?i)(?<!\w){re.escape(part['number'] or part['text'])}(?!\w)", question)
+        for part in _CALENDAR_PART.finditer(sql)
+    )
 
 
 def follows_the_hour(literals: Iterable[Literal], question: str, today: date) -> bool:

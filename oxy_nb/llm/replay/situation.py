@@ -12,7 +12,7 @@ from functools import cached_property
 from oxy_nb.config.models import ModelConfig
 from oxy_nb.llm.messages import Message, Reply, Request, ToolResult, UserMessage
 from oxy_nb.llm.replay import dates
-from oxy_nb.llm.replay.literals import Literal, literals_in_sql, literals_of, mentioned
+from oxy_nb.llm.replay.literals import Literal, literals_in_sql, literals_of, mentioned, sql_of
 
 _FENCED_SQL = re.compile(r"```sql\b(.*?)```", re.DOTALL)
 
@@ -75,6 +75,9 @@ class Situation:
         given = " ".join([*self._earlier, self._question])
         if not reply.calls:
             return not self._has_results and bool(self._request.tools) and self._names_today(reply)
+        queries = filter(None, map(sql_of, reply.calls))
+        if any(dates.follows_the_calendar(sql, self._question) for sql in queries):
+            return True
         literals = literals_of(reply.calls)
         taken = {literal for _, found in self._origins(literals) for literal in found}
         return dates.follows_the_day(literals - taken, given, self._question, self.today)
