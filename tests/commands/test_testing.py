@@ -125,3 +125,11 @@ def test_a_project_with_no_tests_does_not_pass(results):
 )
 def test_results_match_whatever_their_order_and_names(actual, same):
     assert holds(pd.DataFrame(actual), pd.DataFrame({"k": ["a", "b"], "v": [None, 0.3]})) is same
+
+
+def test_no_judge_sees_an_answer_when_only_the_schema_is_shared(results, project, model):
+    project.files.settings["share_with_model"] = "schema"
+    model.queries("select max(sold) from sales").says("See the table.")
+    tests = "tests: [{prompt: Most sold?, expected: seven}]"
+    assert [passed for passed, _ in results({"a.agent.yml": AGENT + tests})] == [False]
+    assert len(model.requests) == 2

@@ -146,7 +146,7 @@ def test_a_failure_names_its_task_and_keeps_the_earlier_outputs(flow):
     type: loop_sequential
     values: [sold, nothing]
     tasks:
-      - {name: bad, type: execute_sql, database: db, sql_query: "select s.{{value}} from sales s"}
+      - {name: bad, type: execute_sql, database: db, sql_query: "select {{ value }} from sales"}
 """
     events = []
     with pytest.raises(OxyError, match=r"w\.workflow\.yml:12: Task `each\[1\]\.bad` failed") as e:
@@ -212,6 +212,19 @@ def test_no_result_reaches_a_model_when_only_the_schema_is_shared(flow, model):
     with pytest.raises(OxyError, match="share_with_model"):
         flow(BIKES + text, {"c.workflow.yml": child})
     assert model.requests == []
+
+
+def test_answers_agree_by_their_results_when_no_judge_may_see_them(flow, model):
+    flow.project.files.settings["share_with_model"] = "schema"
+    for aggregate in "min", "max", "max":
+        model.queries(f"select {aggregate}(sold) as n from sales").says("See the table.")
+    text = """
+    tasks:
+      - {name: c, type: agent, agent_ref: a.agent.yml, prompt: How many?, consistency_run: 3}
+      - {name: page, type: formatter, template: "{{ c.score }}"}
+    """
+    answer = flow(text)
+    assert (answer.df.n[0], answer.text, len(model.requests)) == (7, "0.5", 6)
 
 
 def test_the_example_runs_as_a_route(tmp_path):

@@ -52,14 +52,14 @@ class Target:
     def submissions(self, answer: Answer, task_ref: str | None = None) -> list[tuple[str, str]]:
         """What a judge sees, as (question, text): one for an agent, one per item of a loop."""
         defaults = self.project.files.defaults
-        if not self.is_workflow:
-            return [(answer.question, submission(answer, defaults))]
         if defaults.share_with_model == "schema":
             raise ProjectError(
-                "A judge would see this workflow's output, which `share_with_model: schema` "
-                "forbids. Remove the test, or share rows.",
+                "A judge would see the output, which `share_with_model: schema` forbids. "
+                "Use `expected_sql`, which needs no judge, or share rows.",
                 self.path,
             )
+        if not self.is_workflow:
+            return [(answer.question, submission(answer, defaults))]
         from oxy_nb.workflow.values import for_templates
 
         workflow = self.project.files.workflow(self.path)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
+from oxy_nb.agent.digest import digest_of
 from oxy_nb.config.section import Template
 from oxy_nb.config.variables import without_undeclared
 from oxy_nb.results import Answer
@@ -77,10 +78,12 @@ class AgentTask(Task):
         answers = [replace(scope.run, repeat=n).call(call) for n in range(count)]
         prompt = self.consistency_prompt or scope.workflow.consistency_prompt
         judge = Judge(scope.resources, scope.run, files.agent(call.path).model, prompt)
-        texts = [submission(answer, files.defaults) for answer in answers]
+        private = files.defaults.share_with_model == "schema"
+        texts = [_digest(a) if private else submission(a, files.defaults) for a in answers]
         agreements = [0.0] * count
         for one, other in itertools.combinations(range(count), 2):
-            agreement = judge.similarity(call.question, texts[one], texts[other])
+            pair = texts[one], texts[other]
+            agreement = pair[0] == pair[1] if private else judge.similarity(call.question, *pair)
             agreements[one] += agreement
             agreements[other] += agreement
         best = max(range(count), key=agreements.__getitem__)
@@ -92,6 +95,10 @@ class AgentTask(Task):
     def check(self, scope: Scope) -> None:
         if is_fixed(self.agent_ref):
             scope.resources.files.agent(scope.resources.files.relative(self.agent_ref))
+
+
+def _digest(answer: Answer) -> str:
+    return digest_of([answer.text if answer.df is None else answer.df], answer.sql)
 
 
 def _is_table(answer: Answer) -> bool:
