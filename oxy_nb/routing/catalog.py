@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
+from oxy_nb.config.dimensions import DIMENSIONS_FILE
 from oxy_nb.config.embedding import EmbeddingConfig
 from oxy_nb.config.files import ProjectFiles
 from oxy_nb.config.root import CONFIG_FILE
@@ -29,7 +30,7 @@ class Catalog:
         self._files = files
         self._problems: list[str] = []
         self.watch = Watch(files)
-        for watched in CONFIG_FILE, path, teaching.examples_file(path):
+        for watched in CONFIG_FILE, DIMENSIONS_FILE, path, teaching.examples_file(path):
             self.watch.file(watched)
         router = files.agent(path)
         if not isinstance(router, RouterFile):

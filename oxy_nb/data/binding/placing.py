@@ -187,6 +187,10 @@ class Binder:
             return True
         if Position.VALUE in places:
             return False
+        # A constant with no label is never meant, so the author's mistyped column must fail.
+        unlabelled = self.tokens.at(index + 1).key in (",", "from")
+        if isinstance(value, Authored) and unlabelled and self.tokens[index].clause == "select":
+            return True
         aliases = {
             token.text.lower()
             for place, token in enumerate(self.tokens[:index])
