@@ -238,7 +238,7 @@ def test_a_value_that_an_earlier_query_picked_is_not_frozen(project, model):
     model.queries("select country from orders order by amount desc limit 1")
     model.queries(f"{TOTAL} where country = 'France'").says("It is 4300.")
     answer = project.ask("total of our best country")
-    with pytest.raises(ProjectError, match="'France'.*go stale"):
+    with pytest.raises(ProjectError, match=r"'France'.*go stale"):
         project.save(answer)
     project.save(answer, question="total in France")
     assert value(project, "total in France") == 4300

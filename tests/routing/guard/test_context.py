@@ -66,9 +66,7 @@ def test_an_ordinary_question_stands_alone_and_sets_no_condition(question):
     assert needs_context("revenue by month", [Turn(question)], []) is None
 
 
-@pytest.mark.parametrize(
-    "remark", ["A partir de ahora, solo España", "Ab jetzt nur EU", "只看欧盟"]
-)
+@pytest.mark.parametrize("remark", ["Desde ahora, solo España", "Ab jetzt nur EU", "只看欧盟"])
 def test_a_remark_in_another_language_may_be_a_condition(remark):
     assert remark in needs_context("top 5 products", [Turn(remark)], [])
     assert needs_context("top 5 products", [Turn(remark, sql="select 1")], []) is None
