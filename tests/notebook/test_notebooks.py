@@ -12,7 +12,7 @@ from tests.notebook.front_end import Cell
 pytestmark = pytest.mark.local_model
 
 ORDERS_BY_CHANNEL = "select channel, count(*) from orders group by 1"
-RATING_BY_TOPIC = "select topic, avg(rating) from tickets group by 1"
+PRICE_BY_CATEGORY = "select category, avg(price) from products group by 1"
 SAME = """
 import json, oxy_nb
 def table(df):
@@ -36,11 +36,11 @@ def execute(name, folder, results="None"):
 def test_the_tour_answers_its_questions_rightly(tmp_path):
     results = (
         f"[table(channels.df), right({ORDERS_BY_CHANNEL!r}), "
-        f"table(ratings.df), right({RATING_BY_TOPIC!r}), top.usage.model_calls]"
+        f"table(prices.df), right({PRICE_BY_CATEGORY!r}), top.usage.model_calls]"
     )
-    badges, (channels, orders, ratings, averages, calls) = execute("tour", tmp_path, results)
+    badges, (channels, orders, prices, averages, calls) = execute("tour", tmp_path, results)
     assert badges == ["✓ Verified", "✓ Verified", "Written by a model", "Written by a model"]
-    assert (channels, ratings, calls) == (orders, averages, 0)
+    assert (channels, prices, calls) == (orders, averages, 0)
 
 
 def test_the_routing_notebook_verifies_all_but_the_near_miss(tmp_path):
