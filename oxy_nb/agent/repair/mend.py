@@ -11,7 +11,7 @@ from oxy_nb.agent.repair.dialects import translations
 from oxy_nb.agent.repair.draft import Draft, parsed
 from oxy_nb.agent.repair.grouping import mend_grouping, mend_numbers_in_text, mend_where
 from oxy_nb.agent.repair.joins import drop_if_unread, mend_joins
-from oxy_nb.agent.repair.names import mend_columns, mend_tables
+from oxy_nb.agent.repair.names import mend_columns, mend_missing_from, mend_tables
 from oxy_nb.agent.repair.spelling import mend_spelling
 from oxy_nb.errors import QueryError
 
@@ -92,6 +92,7 @@ def _valid_readings(sql: str, source: Source, may_guess: bool) -> Iterator[Repai
 def mend(draft: Draft) -> None:
     mend_tables(draft)
     for scope in draft.scopes():
+        mend_missing_from(scope)
         mend_columns(scope, in_joins=False)
         mend_joins(scope)
         mend_columns(scope, in_joins=True)

@@ -51,6 +51,18 @@ def similar_tables(name: str, draft: Draft) -> list[Table]:
     return [by_name[near] for near in difflib.get_close_matches(name.lower(), by_name, 3, 0.7)]
 
 
+def mend_missing_from(scope: Scope) -> None:
+    """Columns that are read from no table, where only one table has them all."""
+    draft, columns = scope.draft, scope.columns()
+    if scope.inputs or scope.outer or not columns or any(column.table for column in columns):
+        return
+    names = {column.name.lower() for column in columns}
+    holders = [t for t in draft.catalog.schema.tables if names <= draft.catalog.column_names(t)]
+    if len(holders) == 1 or (holders and draft.may_guess):
+        draft.changed(f"Its columns are those of {holders[0].sql_name}.")
+        scope.select.from_(draft.table_node(holders[0]), copy=False)
+
+
 def mend_columns(scope: Scope, in_joins: bool) -> None:
     """Join conditions are mended apart from the rest, after the schema has had its say on them."""
     for column in scope.columns():

@@ -6,6 +6,9 @@ SELECT c.name FROM orders AS o JOIN customers AS c ON o.customer_id = c.customer
 SELECT customers.name FROM customers AS c;
 SELECT c.name FROM customers AS c;
 
+SELECT SUM(CASE WHEN status = 'paid' THEN total END) / SUM(total);
+SELECT SUM(CASE WHEN status = 'paid' THEN total END) / SUM(total) FROM orders;
+
 SELECT x.name FROM customers;
 SELECT customers.name FROM customers;
 

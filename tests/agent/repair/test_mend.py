@@ -32,6 +32,7 @@ def test_what_has_several_meanings_is_taught_and_not_run(store, run, told):
     project = store()
     for sql, lesson in {
         "select totl from orders": "SELECT orders.total FROM orders",
+        "select count(customer_id)": "customer_id is a column of",
         "select * from ordrs": "SELECT * FROM orders",
         "select colour from products": "products.price",
         "select customer_id from products": "customer_id is a column of orders, customers",
