@@ -136,8 +136,9 @@ class Run:
 
         context = contextvars.copy_context()
         worker = threading.Thread(target=context.run, args=[perform], name="oxy-nb", daemon=True)
-        worker.start()
         try:
+            # Starting waits for the thread, so Stop can arrive here too.
+            worker.start()
             while True:
                 try:
                     # The time-out lets through an interrupt that does not wake a lock (Windows).
@@ -150,6 +151,7 @@ class Run:
                 self.listener(event)
         except BaseException:
             self.cancellation.cancel()
-            worker.join(WIND_DOWN_SECONDS)
+            if worker.is_alive():
+                worker.join(WIND_DOWN_SECONDS)
             raise
         return outcome.result()
