@@ -44,6 +44,9 @@ class Outline:
         self._where = list(reading.conditions)
         phrases = [phrase for pattern in _GROUPS for phrase in pattern.findall(self._text)]
         self._key = next(filter(None, map(reading.subject, phrases)), None)
+        if self._key and reading.is_measure(self._key) and _SUPERLATIVE.search(self._text):
+            # "Top customers by quantity" ranks by that number, and does not group by it.
+            self._key = None
         compared = [self._key, *(condition.field for condition in self._where)]
         self._numbers = [f for f in reading.named if reading.is_measure(f) and f not in compared]
         self._first = reading.subject(self._text) or label_of(focus.tables[0])
