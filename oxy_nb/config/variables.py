@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import operator
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -35,8 +36,9 @@ _EXPECTED = {
     "string": "text",
 }
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-# Keywords that `resolve_variables` checks without the slow import of jsonschema.
+# Keywords that a good value passes without jsonschema, which can take a second to import.
 _PLAIN_KEYWORDS = {"format", "title", "examples"}
+_BOUNDS = {"minimum": operator.ge, "maximum": operator.le}
 # A shorthand that names a schema, and so is no default.
 _BORROWED = re.compile(
     r"""\s*\{\{\s*(?:dimensions(?:\.|\[["'])(?P<dimension>[^"'\s}]+)|models[.\[])[^}]*\}\}\s*"""
@@ -116,7 +118,7 @@ class Variable(Section):
         value = self._typed(value, defaults)
         if self.enum is not None:
             value = self._listed(value)
-        if self.keywords.keys() - _PLAIN_KEYWORDS:
+        if not all(_plainly_meets(value, *keyword) for keyword in self.keywords.items()):
             self._validate(value)
         return value
 
@@ -162,6 +164,12 @@ class Variable(Section):
             raise ValueError(f"its declaration is no JSON Schema: {error.message}") from None
         # With an empty registry, a `$ref` is never fetched from the network.
         return Draft202012Validator(schema, registry=Registry())
+
+
+def _plainly_meets(value: Any, keyword: str, bound: Any) -> bool:
+    if keyword in _BOUNDS and {type(value), type(bound)} <= {int, float}:
+        return bool(_BOUNDS[keyword](value, bound))
+    return keyword in _PLAIN_KEYWORDS
 
 
 def _as_json(value: Any) -> Any:
