@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -107,9 +106,7 @@ def _load_onnx(run: Run) -> tuple[Any, Any]:
     folder = fetch(DEFAULT_MODEL, [ONNX_FILE, "tokenizer.json"], run)
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    # More threads than two gain nothing on one short text, and none may spin between texts.
-    options.intra_op_num_threads = min(2, os.cpu_count() or 1)
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.intra_op_num_threads = 1
     options.log_severity_level = 3
     try:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
