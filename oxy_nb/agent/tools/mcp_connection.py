@@ -79,8 +79,8 @@ class Connection:
     async def _request(self, send: Callable[[Client], Awaitable[T]]) -> T:
         from mcp.shared.exceptions import ConnectionClosedError
 
-        ended = asyncio.shield(asyncio.wrap_future(self._ended))
-        opened = asyncio.shield(asyncio.wrap_future(self._client))
+        ended: asyncio.Future[Any] = asyncio.shield(asyncio.wrap_future(self._ended))
+        opened: asyncio.Future[Any] = asyncio.shield(asyncio.wrap_future(self._client))
         await asyncio.wait([opened, ended], return_when=asyncio.FIRST_COMPLETED)
         if self.usable:
             try:

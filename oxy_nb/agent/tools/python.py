@@ -10,10 +10,10 @@ import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from oxy_nb.agent.excerpt import for_model
 from oxy_nb.agent.tools.modules import ProjectModules
@@ -77,11 +77,13 @@ def _imported(config: PythonToolConfig, context: ToolContext) -> Callable[..., A
         raise
     except BaseException as error:
         raise _import_failure(error, config, files.root) from None
-    function = reduce(lambda holder, key: getattr(holder, key, None), name.split("."), module)
+    function: Any = module
+    for key in name.split("."):
+        function = getattr(function, key, None)
     if not callable(function):
         hint = did_you_mean(name, dir(module))
         raise config.error(f"`{module_name}` has no function `{name}`.{hint}", "function")
-    return function
+    return cast("Callable[..., Any]", function)
 
 
 def _import_failure(error: BaseException, config: PythonToolConfig, root: Path) -> ProjectError:

@@ -73,7 +73,9 @@ def read_signature(function: Callable[..., Any], name: str) -> Signature:
             )
         # Under an alias, `_x`, `json` and `schema` are names like any other.
         field = f"argument_{len(fields)}"
-        about = {"description": described[parameter.name]} if parameter.name in described else {}
+        about: dict[str, Any] = {}
+        if parameter.name in described:
+            about["description"] = described[parameter.name]
         default = ... if parameter.default is Parameter.empty else parameter.default
         named = pydantic.Field(validation_alias=parameter.name, **about)
         parameters[field], fields[field] = parameter, (Annotated[annotation, named], default)
