@@ -118,10 +118,10 @@ def names_in_sql(template: Template) -> frozenset[str]:
 def _read(path: str, scope: Scope) -> QueryFile:
     """A task names its own database, so as in Oxy a header that is not YAML is only a comment."""
     files = scope.resources.files
-    text = files.read(path)
     try:
         return files.query(path)
     except ProjectError as error:
+        text = files.read(path)
         # Declared variables limit what may be passed, and must not be lost.
         if re.search(r"^[\s*]*variables\s*:", text, re.MULTILINE):
             raise
